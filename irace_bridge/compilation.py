@@ -1,0 +1,90 @@
+"""How this package calls numba, and where compiled code is kept."""
+
+import hashlib
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from filelock import FileLock
+from numba.core import event
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Division by zero gives inf or NaN, as it does in modea's numpy.
+_INTERNAL = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def inlined(function: Function) -> Function:
+    """Compile a step into its callers."""
+    return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
+
+
+def compiled(function: Function) -> Function:
+    """Compile a step that is large or seldom taken, and so is better called than inlined."""
+    return cast(Function, numba.njit(**_INTERNAL)(function))
+
+
+@cache
+def cache_folder() -> Path:
+    """A folder for this version of the source: numba notices a change to one file only."""
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        text = source.read_bytes()
+        if b"irace_bridge.compilation" in text or b"numba" in text or source.parent.name == "space":
+            digest.update(text)
+    root = Path(os.environ.get("IRACE_BRIDGE_CACHE") or user_cache_path("irace-bridge"))
+    folder = root / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        print(f"Cannot write to {root}; set IRACE_BRIDGE_CACHE to keep compiled code.", file=sys.stderr)
+        return Path(tempfile.mkdtemp(prefix="irace-bridge-"))
+    return folder
+
+
+class _Announcement(event.Listener):  # type: ignore[misc]
+    def __init__(self, what: str) -> None:
+        self.what = what
+
+    def on_start(self, _: object) -> None:
+        if self.what:
+            print(f"Compiling {self.what}, once; this takes some seconds.", file=sys.stderr)
+        self.what = ""
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+class Entry:
+    """A function that Python calls: free of the GIL, and compiled once for all processes."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+        try:
+            self._dispatcher = numba.njit(
+                nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True
+            )(function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+        self._lock = threading.Lock()
+
+    def ready(self, what: str, *arguments: object) -> Callable[..., Any]:
+        """The function for arguments like these, loaded or else compiled."""
+        signature = tuple(map(numba.typeof, arguments))
+        with self._lock:
+            if signature not in self._dispatcher.overloads:
+                # numba's index is not safe from two writers, and one compilation serves all.
+                with (
+                    FileLock(cache_folder() / "lock"),
+                    event.install_listener("numba:compile", _Announcement(what)),
+                ):
+                    self._dispatcher.compile(signature)
+        return cast(Callable[..., Any], self._dispatcher)

@@ -1,0 +1,34 @@
+"""Engines turn runs into hitting times. `modea` is the definition and `compiled` its fast twin."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from irace_bridge.errors import one_of
+from irace_bridge.problems.base import Problem
+from irace_bridge.space.candidate import Candidate
+
+if TYPE_CHECKING:
+    import numpy as np
+
+ENGINES = ("compiled", "modea")
+CHECKPOINT_SECONDS = 0.2
+
+
+class Engine(Protocol):
+    def execute(
+        self, candidates: Sequence[Candidate], runs: "np.ndarray", checkpoint: Callable[[], None]
+    ) -> None:
+        """Fill in the unfinished runs, calling `checkpoint` now and then while that goes on."""
+
+    def trace(self, candidate: Candidate, instance: int, seed: int) -> "np.ndarray":
+        """The evaluation and the precision at each improvement of one run, a row each."""
+
+
+def make_engine(name: str, problem: Problem, jobs: int) -> Engine:
+    if one_of("engine", name, ENGINES) == "modea":
+        from irace_bridge.engines.modea.engine import ModeaEngine
+
+        return ModeaEngine(problem, jobs)
+    from irace_bridge.engines.compiled.engine import CompiledEngine
+
+    return CompiledEngine(problem, jobs)

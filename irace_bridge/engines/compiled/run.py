@@ -1,0 +1,147 @@
+"""A run, generation by generation: modea's `EvolutionaryOptimizer`."""
+
+import math
+
+import numpy as np
+
+from irace_bridge.compilation import Entry, compiled, inlined
+from irace_bridge.engines.compiled.adaptation import (
+    cumulative_step_size,
+    two_point_step_size,
+    update_axes,
+    update_covariance,
+    update_paths,
+)
+from irace_bridge.engines.compiled.pointers import Rows, call_objective, fetch_and_increment, free
+from irace_bridge.engines.compiled.randomness import random_bits
+from irace_bridge.engines.compiled.restarts import (
+    FIRST,
+    record_fitness,
+    restart,
+    should_restart,
+    start_search,
+)
+from irace_bridge.engines.compiled.sampling import sample_offspring, start_sampler
+from irace_bridge.engines.compiled.selection import first_offspring, recombine, select
+from irace_bridge.engines.compiled.state import State
+from irace_bridge.engines.compiled.strategy import given, initial_lambda, update_threshold
+
+STOP = 1  # in `State.control`
+
+
+@inlined
+def _evaluate(es: State, points: Rows, index: int) -> float:
+    value = call_objective(es.objective, es.context, points, index)
+    if math.isnan(value):
+        value = math.inf
+    es.evaluations += 1
+    es.used += 1
+    precision = value - es.optimum
+    if es.tracing and precision < es.precision:
+        es.trace[2 * es.trace_length], es.trace[2 * es.trace_length + 1] = es.evaluations, precision
+        es.trace_length += 1
+    es.precision = min(es.precision, precision)
+    es.finished = (precision <= es.target) | (es.evaluations >= es.cap) | (es.control[STOP] != 0)
+    return value
+
+
+@inlined
+def _evaluate_offspring(es: State) -> int:
+    """Sample and evaluate a generation, which sequential selection ends after an improvement."""
+    cutoff = 2 * es.mu if es.settings.pairwise else es.mu
+    improved = False
+    for count in range(1, es.offspring + 1):
+        slot = first_offspring(es) + count - 1
+        sample_offspring(es, slot)
+        es.fitness[slot] = _evaluate(es, es.x, slot)
+        if es.finished:
+            return count
+        if es.settings.sequential:
+            improved |= es.fitness[slot] < es.best_parent
+            if (improved and count > cutoff) or es.used == es.local_budget:
+                return count
+    return es.offspring
+
+
+@inlined
+def _longer_step_is_better(es: State) -> bool:
+    """TPA's two probes along the mean's last step. modea does not keep them in the box."""
+    shift = (es.mean - es.old_mean) * given(es.settings.tpa_factor, 0.5)
+    es.probe[0], es.probe[1] = es.mean + shift, es.mean - shift
+    longer = _evaluate(es, es.probe, 0)
+    if es.finished:
+        return False
+    shorter = _evaluate(es, es.probe, 1)
+    if es.settings.sequential:
+        es.used = min(es.used, es.local_budget)
+    return longer < shorter
+
+
+@inlined
+def _run_generation(es: State) -> None:
+    evaluated = _evaluate_offspring(es)
+    if es.finished or es.used >= es.local_budget:
+        return
+    if es.settings.restarts:
+        record_fitness(es, evaluated)
+    pool_size = select(es, evaluated)
+    recombine(es)
+    if es.settings.threshold:
+        update_threshold(es)
+    longer_is_better = es.settings.tpa != 0 and _longer_step_is_better(es)
+    h_sigma = update_paths(es)
+    update_covariance(es, h_sigma, pool_size)
+    if es.settings.tpa:
+        two_point_step_size(es, longer_is_better)
+    else:
+        cumulative_step_size(es)
+    update_axes(es)
+
+
+@compiled
+def advance(es: State) -> None:
+    """One generation, or a restart if one is due."""
+    if es.settings.restarts and (es.used >= es.local_budget or should_restart(es)):
+        restart(es)
+    else:
+        _run_generation(es)
+
+
+@compiled
+def start_run(es: State, seed: int) -> None:
+    es.starts.state = np.uint64(seed)
+    es.sampler.noise.state = random_bits(es.starts)
+    es.starts.state = random_bits(es.starts)
+    es.evaluations = es.used = es.trace_length = 0
+    es.finished = False
+    es.precision = es.best_parent = math.inf
+    es.local_budget, es.regime = es.budget, FIRST
+    es.first_lambda = es.large_lambda = initial_lambda(es.settings)
+    start_search(es, es.first_lambda, given(es.settings.sigma0, 1.0))
+    start_sampler(es, es.offspring)
+
+
+@Entry
+def work_through(es: State, settings: np.ndarray, instances: np.ndarray, runs: np.ndarray) -> None:
+    """Take unfinished runs, in competition with other threads, until none is left."""
+    while True:
+        index = fetch_and_increment(es.control)
+        if index >= len(runs):
+            break
+        run = runs[index]
+        if run.evaluations:
+            continue
+        instance = instances[run.instance]
+        es.objective, es.context = instance.objective, instance.context
+        es.optimum, es.target = instance.optimum, instance.target
+        es.settings, es.cap = settings[run.candidate], run.cap
+        start_run(es, run.seed)
+        while not es.finished:
+            advance(es)
+        if es.control[STOP]:
+            break
+        run.precision, run.hit = es.precision, es.precision <= es.target
+        fetch_and_increment(es.runs_done)  # a fence: whoever sees `evaluations` sees the rest
+        run.evaluations = es.evaluations
+    free(es.memory)
+    es.memory = 0

@@ -1,0 +1,143 @@
+"""Everything a run remembers. Symbols follow Hansen's tutorial (arXiv:1604.00772)."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+from irace_bridge.engines.compiled.pointers import Floats, Ints, Rows
+from irace_bridge.engines.compiled.structs import Struct
+from irace_bridge.engines.compiled.vectors import Vector
+from irace_bridge.problems.base import MAX_DIMENSION
+from irace_bridge.space.parameters import MAX_POPULATION, PARAMETERS
+
+NORMALS_AHEAD = 16
+SOBOL, HALTON = (PARAMETERS["sampler"].levels.index(name) for name in ("sobol", "halton"))
+IPOP, BIPOP = (PARAMETERS["restarts"].levels.index(name) for name in ("ipop", "bipop"))
+CLIP = PARAMETERS["bound_handling"].levels.index("clip")
+
+
+class Settings(Struct):
+    """A candidate's row: every declared parameter, NaN where unset."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> float: ...
+
+
+Settings.__annotations__ = dict.fromkeys(PARAMETERS, float)
+
+
+class Generator(Struct):
+    state: np.uint64
+
+
+class Sampler(Struct):
+    """The chain base points -> orthogonal -> mirrored. It outlives restarts, as in modea."""
+
+    noise: Annotated[Generator, 1]
+    points: Rows  # `normals`, or a shared quasi-random table
+    point_count: int
+    next_point: int
+    block_size: int
+    next_in_block: int
+    mirror_next: int
+    last: Vector
+    lengths: Annotated[Floats, MAX_DIMENSION]
+    residuals: Annotated[Floats, MAX_DIMENSION]
+    normals: Annotated[Rows, NORMALS_AHEAD]
+    block: Annotated[Rows, MAX_POPULATION]
+
+
+class Eigen(Struct):
+    """The eigen-solver's workspace and result."""
+
+    values: Annotated[Floats, MAX_DIMENSION]
+    off_diagonal: Annotated[Floats, MAX_DIMENSION]
+    order: Annotated[Ints, MAX_DIMENSION]
+    reflector: Annotated[Rows, 2]
+    reduced: Annotated[Rows, MAX_DIMENSION]
+    vectors: Annotated[Rows, MAX_DIMENSION]
+
+
+class State(Struct):
+    # The problem, set once by the engine.
+    budget: int
+    normal_start: int
+    sobol_points: Rows
+    halton_points: Rows
+    table_rows: int
+    control: Ints  # shared between threads: the next run to take, and a flag to stop
+    runs_done: Annotated[Ints, 1]
+
+    # The run.
+    settings: Settings
+    objective: int
+    context: int
+    optimum: float
+    target: float
+    cap: int
+    evaluations: int
+    precision: float
+    finished: int
+    tracing: int
+    trace: Floats  # evaluation and precision at each improvement
+    trace_length: int
+    starts: Annotated[Generator, 1]  # apart from the samples, so a seed starts all candidates alike
+
+    # Constants until the next restart.
+    lambda_: int
+    offspring: int  # lambda, less TPA's two probes
+    mu: int
+    weights: Floats
+    mu_eff: float
+    c_1: float
+    c_c: float
+    c_mu: float
+    c_sigma: float
+    log_sigma_decay: float
+    damping: float
+    chi_n: float
+    first_sigma: float
+
+    # The search distribution.
+    sigma: float
+    tpa_signal: float
+    threshold: float
+    mean: Vector
+    old_mean: Vector
+    p_c: Vector
+    p_sigma: Vector
+    shortest_axis: float
+    longest_axis: float
+    C: Annotated[Rows, MAX_DIMENSION]
+    axes: Annotated[Rows, MAX_DIMENSION]  # the columns of B D, shortest first
+    whitening: Annotated[Rows, MAX_DIMENSION]  # W with W'W = C^(-1/2)
+
+    # The population: two banks of parents, used in turn, and then the offspring.
+    memory: int
+    x: Rows
+    y: Rows  # the mutation before sigma and the bounds
+    fitness: Floats
+    bank_size: int
+    parents_at: int
+    parent_count: int
+    pool: Ints  # who takes part in selection
+    pool_fitness: Floats
+    pool_order: Ints
+    ranked: Ints
+    best_parent: float
+    probe: Annotated[Rows, 2]
+
+    # modea's own count and budget, which BIPOP starts again at each restart.
+    used: int
+    local_budget: int
+    first_lambda: int
+    large_lambda: int
+    regime: int
+    regime_budgets: Annotated[Ints, 2]
+    stalled: int
+    history_length: int
+    history: Annotated[Floats, 10 + 30 * MAX_DIMENSION // 4]
+
+    sampler: Annotated[Sampler, 1]
+    eigen: Annotated[Eigen, 1]

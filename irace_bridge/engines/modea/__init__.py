@@ -1,0 +1,1 @@
+"""The real modea package, mended from outside."""

@@ -1,0 +1,83 @@
+"""Runs real modea, counting at the objective, in this process or in worker processes."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from irace_bridge.engines.modea.optimizer import Optimizer
+from irace_bridge.problems.base import Instance, Problem
+from irace_bridge.randomness import global_generator_seeded
+from irace_bridge.space.candidate import Candidate
+
+
+
+class RunOver(Exception):
+    """Raised through modea at the evaluation that ends a run."""
+
+
+class CountingObjective:
+    def __init__(self, instance: Instance, cap: int) -> None:
+        self._function, self._instance, self._cap = instance.python(), instance, cap
+        self.evaluations = 0
+        self.precision = math.inf
+        self.improvements: list[tuple[int, float]] = []
+
+    @property
+    def hit(self) -> bool:
+        return self.precision <= self._instance.target
+
+    def __call__(self, x: np.ndarray) -> float:
+        value = float(self._function(x))
+        if math.isnan(value):
+            value = math.inf
+        self.evaluations += 1
+        if value - self._instance.optimum < self.precision:
+            self.precision = value - self._instance.optimum
+            self.improvements.append((self.evaluations, self.precision))
+        if self.hit or self.evaluations >= self._cap:
+            raise RunOver
+        return value
+
+
+def _run(problem: Problem, candidate: Candidate, instance: int, seed: int, cap: int) -> CountingObjective:
+    objective = CountingObjective(problem.instances[instance], cap)
+    with (
+        global_generator_seeded(seed),
+        np.errstate(all="ignore"),
+        contextlib.suppress(RunOver),
+    ):
+        Optimizer(candidate, problem, objective).run()
+    return objective
+
+
+def _outcome(
+    index: int, problem: Problem, candidate: Candidate, instance: int, seed: int, cap: int
+) -> tuple[int, int, bool, float]:
+    objective = _run(problem, candidate, instance, seed, cap)
+    return index, objective.evaluations, objective.hit, objective.precision
+
+
+class ModeaEngine:
+    def __init__(self, problem: Problem, jobs: int) -> None:
+        self._problem, self._jobs = problem, jobs
+
+    def execute(
+        self, candidates: Sequence[Candidate], runs: np.ndarray, checkpoint: Callable[[], None]
+    ) -> None:
+        def tasks() -> Iterator[object]:
+            for index in np.flatnonzero(runs["evaluations"] == 0):
+                candidate, instance, seed, cap = runs[index].tolist()[:4]
+                yield delayed(_outcome)(index, self._problem, candidates[candidate], instance, seed, cap)
+
+        workers = Parallel(self._jobs, return_as="generator_unordered", batch_size=1)
+        for index, evaluations, hit, precision in workers(tasks()):
+            run = runs[index]
+            run["precision"], run["hit"], run["evaluations"] = precision, hit, evaluations
+            checkpoint()
+
+    def trace(self, candidate: Candidate, instance: int, seed: int) -> np.ndarray:
+        objective = _run(self._problem, candidate, instance, seed, self._problem.run_budget)
+        return np.array(objective.improvements).reshape(-1, 2)

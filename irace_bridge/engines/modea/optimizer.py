@@ -1,0 +1,86 @@
+"""modea's `CustomizedES` for a candidate, with hooks for what its arguments cannot say."""
+
+import math
+from typing import Any
+
+import numpy as np
+from modea import Parameters, Sampling
+from modea.Algorithms import CustomizedES
+from modea.Utils import getOpts
+
+from irace_bridge.engines.halton import Halton
+from irace_bridge.problems.base import BOX, Objective, Problem
+from irace_bridge.space.candidate import Candidate
+from irace_bridge.space.configurations import digits_of
+from irace_bridge.space.parameters import PARAMETERS
+
+
+class _NumpyWithInt:
+    """numpy as modea knew it, for modea's eyes only."""
+
+    int = int
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(np, name)
+
+
+Parameters.np = _NumpyWithInt()
+Parameters.print = lambda *_: None  # its note on degeneration would corrupt irace's input
+Sampling.Halton, Sampling.halton_available = Halton, True
+
+
+class Optimizer(CustomizedES):  # type: ignore[misc]
+    """Runs until the objective raises, which is how targets, caps and budgets end it."""
+
+    def __init__(self, candidate: Candidate, problem: Problem, objective: Objective) -> None:
+        self._normal_start = problem.normal_start
+        self._tolerance = candidate.restart_tolerance or 0.0
+        self._within_tolerance = False
+        super().__init__(
+            problem.dimension,
+            objective,
+            problem.run_budget,
+            mu=candidate.parent_share,
+            lambda_=candidate.population,
+            opts=getOpts(digits_of(candidate.config)),
+            values={
+                key: value
+                for name, value in candidate.hyperparameters.items()
+                if (key := PARAMETERS[name].modea_name)
+            },
+        )
+        self.parameters.sigma = self.parameters.sigma_mean = candidate.sigma0 or 1.0
+        if candidate.bound_handling:
+            self._reflecting_mutate, self.mutate = self.mutate, self._clipping_mutate  # type: ignore[has-type]
+
+    def run(self) -> None:
+        if self.parameters.local_restart == "IPOP":
+            self.total_budget = math.inf  # modea counts IPOP's evaluations again at every restart
+        if self.parameters.local_restart:
+            self.runLocalRestartOptimizer()
+        else:
+            self.mutateParameters = self.parameters.adaptCovarianceMatrix
+            self.initializePopulation()
+            self.new_population = self.recombine(self.population, self.parameters)
+            self.runOptimizer()
+
+    def initializePopulation(self) -> None:
+        super().initializePopulation()
+        if self._normal_start:
+            start = np.random.randn(self.n, 1) * 2 * BOX - BOX
+            for parent in self.population:
+                parent.genotype = start.copy()
+
+    def _clipping_mutate(self, individual: Any, parameters: Any) -> None:
+        mean = individual.genotype
+        self._reflecting_mutate(individual, parameters)
+        individual.genotype = np.clip(mean + parameters.sigma * individual.mutation_vector, -BOX, BOX)
+
+    def evalPopulationSequentially(self) -> None:
+        super().evalPopulationSequentially()
+        values = [individual.fitness for individual in self.new_population]
+        self._within_tolerance = max(values) - min(values) < self._tolerance
+
+    def recordStatistics(self) -> None:
+        super().recordStatistics()
+        self.parameters.is_fitness_flat |= self._within_tolerance

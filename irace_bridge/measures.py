@@ -1,0 +1,91 @@
+"""How runs are scored: the thesis's definitions 2.1, 2.2 and 4.2."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from irace_bridge.problems.base import MISS_PENALTY
+
+RESAMPLES = 2_000
+_MAX_BLOCKS = 1_009  # a prime, so that blocks do not line up with the instances
+
+
+def ert(runs: np.ndarray) -> float:
+    """Evaluations spent over successes; infinite with none."""
+    successes = runs["hit"].sum()
+    return float(runs["evaluations"].sum() / successes) if successes else math.inf
+
+
+def finite_ert(runs: np.ndarray, axis: int = -1) -> np.ndarray:
+    """ERT as the thesis gives it to a model: no success counts as one."""
+    return np.asarray(runs["evaluations"].sum(axis) / np.maximum(runs["hit"].sum(axis), 1))
+
+
+def penalized_times(runs: np.ndarray, run_budget: int) -> np.ndarray:
+    return np.where(runs["hit"], runs["evaluations"], MISS_PENALTY * run_budget)
+
+
+def prediction_error(predicted: float, verified: float) -> float:
+    return 0.0 if predicted == verified else 1 - min(predicted, verified) / max(predicted, verified)
+
+
+def interval(estimates: np.ndarray) -> tuple[float, float]:
+    """The central 95% of bootstrap estimates, which may be infinite."""
+    low, high = np.quantile(estimates, [0.025, 0.975], method="inverted_cdf")
+    return float(low), float(high)
+
+
+@dataclass(frozen=True)
+class Score:
+    """What a candidate's runs add up to. `ert` is infinite with no success."""
+
+    ert: float
+    ert_interval: tuple[float, float]
+    penalized_aht: float
+    successes: int
+    runs: int
+    evaluations: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class Tally:
+    """Adds up runs in constant memory.
+
+    The bootstrap resamples blocks of runs. Up to 1,009 runs, each block is one run.
+    """
+
+    def __init__(self, run_budget: int) -> None:
+        self._run_budget = run_budget
+        self._blocks = np.zeros((2, _MAX_BLOCKS), np.int64)
+        self._runs = self._penalized = 0
+
+    def add(self, runs: np.ndarray) -> "Tally":
+        blocks = np.arange(self._runs, self._runs + len(runs)) % _MAX_BLOCKS
+        np.add.at(self._blocks[0], blocks, runs["evaluations"])
+        np.add.at(self._blocks[1], blocks, runs["hit"])
+        self._runs += len(runs)
+        self._penalized += int(penalized_times(runs, self._run_budget).sum())
+        return self
+
+    def resampled_erts(self) -> np.ndarray:
+        """Equally long tallies resample alike, which pairs runs on common seeds."""
+        count = min(self._runs, _MAX_BLOCKS)
+        picks = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+        evaluations, successes = (column[picks].sum(axis=1) for column in self._blocks)
+        with np.errstate(divide="ignore"):
+            return np.asarray(evaluations / successes)
+
+    def score(self) -> Score:
+        evaluations, successes = map(int, self._blocks.sum(axis=1))
+        return Score(
+            ert=evaluations / successes if successes else math.inf,
+            ert_interval=interval(self.resampled_erts()),
+            penalized_aht=self._penalized / self._runs,
+            successes=successes,
+            runs=self._runs,
+            evaluations=evaluations,
+        )

@@ -1,0 +1,112 @@
+"""What a command works with: an engine, workers, a store, a seed and a progress bar."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import cpu_count
+from tqdm import tqdm
+
+from irace_bridge.engines import ENGINES, Engine, make_engine
+from irace_bridge.errors import one_of, whole_number
+from irace_bridge.evaluation import CHUNK, Evaluator
+from irace_bridge.measures import Tally
+from irace_bridge.problems.base import Problem
+from irace_bridge.randomness import MAX_SEED, Purpose, run_seeds
+from irace_bridge.space.candidate import Candidate
+from irace_bridge.store.database import Store
+from irace_bridge.store.folder import claimed_store, default_folder, fingerprint
+from irace_bridge.store.ledger import Ledger
+
+VERIFICATION_RUNS = 250
+MAX_JOBS = 1_024
+MAX_RUNS = 10_000_000
+
+
+def ledger_name(problem: Problem, subject: str) -> str:
+    """Whoever asks for the same subject on the same problem shares its runs."""
+    return f"{subject} on {problem.name} ({fingerprint(problem.settings)})"
+
+
+@dataclass
+class Session:
+    engine: str = "compiled"
+    seed: int = 1
+    jobs: int | None = None  # all cores
+    progress: bool = False
+    store: Store | None = None
+    _latest: tuple[Problem, Engine] | None = field(default=None, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        one_of("engine", self.engine, ENGINES)
+        self.seed = whole_number("the seed", self.seed, 0, MAX_SEED)
+        if self.jobs is not None:
+            whole_number("jobs", self.jobs, 1, MAX_JOBS)
+
+    @property
+    def workers(self) -> int:
+        return self.jobs or int(cpu_count())
+
+    @contextmanager
+    def saving(
+        self, out: str | Path | None, title: str, settings: Mapping[str, Any]
+    ) -> Iterator["Session"]:
+        """This session with a store in `out`, which must be new or have the same settings."""
+        settings = {**settings, "engine": self.engine, "seed": self.seed}
+        folder = default_folder(title, settings) if out is None else Path(out)
+        with claimed_store(folder, settings) as store:
+            yield replace(self, store=store)
+
+    @property
+    def saved(self) -> Store:
+        if self.store is None:
+            raise TypeError("this needs a session made by Session.saving")
+        return self.store
+
+    def engine_for(self, problem: Problem) -> Engine:
+        if self._latest is None or self._latest[0] is not problem:
+            self._latest = problem, make_engine(self.engine, problem, self.workers)
+        return self._latest[1]
+
+    def bar(self, label: str, total: float | None, unit: str) -> Any:
+        """A progress bar on standard error, if that is a terminal."""
+        hidden = None if self.progress else True
+        return tqdm(
+            desc=label, total=total, unit=f" {unit}", unit_scale=True, leave=False, disable=hidden
+        )
+
+    @contextmanager
+    def evaluator(
+        self, problem: Problem, subject: str, runs: int | None = None, evaluations: int | None = None
+    ) -> Iterator[Evaluator]:
+        """An evaluator for about `runs` runs, or for at most `evaluations` evaluations."""
+        ledger = self.store and Ledger(self.store, ledger_name(problem, subject), problem.settings)
+        label = f"{problem.name} {subject.partition(':')[0]}"
+        with self.bar(label, evaluations or runs, "evaluations" if evaluations else "runs") as bar:
+
+            def show(finished: np.ndarray) -> None:
+                bar.update(int(finished["evaluations"].sum()) if evaluations else len(finished))
+
+            yield Evaluator(problem, self.engine_for(problem), ledger, show, evaluations)
+
+    def fresh_runs(
+        self,
+        problem: Problem,
+        candidate: Candidate,
+        count: int = VERIFICATION_RUNS,
+        purpose: Purpose = Purpose.VERIFICATION,
+    ) -> Iterator[np.ndarray]:
+        """Runs, in chunks, on seeds that no tuner sees and that all candidates share."""
+        with self.evaluator(problem, f"{purpose.name.lower()}: {candidate}", count) as evaluator:
+            for first in range(0, count, CHUNK):
+                seeds = run_seeds(purpose, self.seed, first, min(CHUNK, count - first))
+                yield evaluator.run_grid([candidate], seeds, first)[0]
+
+    def verify(self, problem: Problem, candidate: Candidate, count: int = VERIFICATION_RUNS) -> Tally:
+        tally = Tally(problem.run_budget)
+        for runs in self.fresh_runs(problem, candidate, count):
+            tally.add(runs)
+        return tally

@@ -1,0 +1,1 @@
+"""One SQLite file in the results folder: settings, every finished run, and finished results."""
