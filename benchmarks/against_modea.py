@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from irace_bridge.evaluation import Budget
 from irace_bridge.problems.create import make_problem
 from irace_bridge.session import Session
 from irace_bridge.space.candidate import Candidate
@@ -68,7 +69,7 @@ def all_configurations_finish(sessions):
     problem = make_problem(7, 2, 1, target=0, run_budget=300)  # plateaus provoke restarts
     candidates = [Candidate(config) for config in range(COUNT)]
     for session in sessions:
-        with session.evaluator(problem, "every configuration", COUNT) as evaluator:
+        with session.evaluator(problem, "every configuration", Budget(COUNT)) as evaluator:
             runs = evaluator.run_grid(candidates, np.arange(COUNT)[:, None])
         finished = np.sum(runs["hit"] | (runs["evaluations"] == problem.run_budget))
         print(f"{session.engine}: {finished} of {COUNT} configurations hit or spent their budget")

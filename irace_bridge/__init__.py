@@ -1,0 +1,31 @@
+"""Tune modea's modular CMA-ES with official irace, MIP-EGO and others, at compiled speed.
+
+>>> import irace_bridge
+>>> irace_bridge.run(1, config="elitist").successes
+250
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from irace_bridge.errors import RunError, UserError
+from irace_bridge.space.candidate import Candidate
+
+if TYPE_CHECKING:
+    from irace_bridge.api.compare import compare
+    from irace_bridge.api.run import run
+    from irace_bridge.api.scenario import scenario
+    from irace_bridge.api.tune import tune
+
+__all__ = ["Candidate", "RunError", "UserError", "compare", "run", "scenario", "tune"]
+
+
+def __getattr__(name: str) -> object:
+    """Commands load when first used, so that `--help` need not wait for numba."""
+    if name not in __all__:
+        raise AttributeError(f"module 'irace_bridge' has no attribute {name!r}")
+    return getattr(import_module(f"irace_bridge.api.{name}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -17,6 +17,8 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_COMPILED_SOURCES = ("**/compiled/*.py", "space/parameters.py", "problems/base.py", "compilation.py")
+
 # Division by zero gives inf or NaN, as it does in modea's numpy.
 _INTERNAL = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
@@ -35,10 +37,9 @@ def compiled(function: Function) -> Function:
 def cache_folder() -> Path:
     """A folder for this version of the source: numba notices a change to one file only."""
     digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        text = source.read_bytes()
-        if b"irace_bridge.compilation" in text or b"numba" in text or source.parent.name == "space":
-            digest.update(text)
+    for pattern in _COMPILED_SOURCES:
+        for source in sorted(Path(__file__).parent.glob(pattern)):
+            digest.update(source.read_bytes())
     root = Path(os.environ.get("IRACE_BRIDGE_CACHE") or user_cache_path("irace-bridge"))
     folder = root / digest.hexdigest()[:16]
     try:

@@ -1,6 +1,8 @@
 """The one door to the engines. Whatever passes it is counted, saved and shown as progress."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -13,8 +15,26 @@ from irace_bridge.store.ledger import Ledger
 CHUNK = 32_768  # runs handed to an engine at once
 
 
+@dataclass(frozen=True)
+class Budget:
+    """An amount of work, in runs or in evaluations of the objective."""
+
+    amount: int
+    unit: Literal["runs", "evaluations"] = "runs"
+
+    def share(self, fraction: float) -> "Budget":
+        return Budget(int(self.amount * fraction + 1e-6), self.unit)
+
+    def sure_runs(self, problem: Problem) -> int:
+        """The runs it pays for even if all of them miss."""
+        return self.amount if self.unit == "runs" else self.amount // problem.run_budget
+
+    def cost_of(self, runs: np.ndarray) -> int:
+        return len(runs) if self.unit == "runs" else int(runs["evaluations"].sum())
+
+
 class BudgetSpent(Exception):
-    """The next run could take the evaluator past its limit of evaluations."""
+    """The next run could take the evaluator past its budget."""
 
 
 class Evaluator:
@@ -22,14 +42,18 @@ class Evaluator:
         self,
         problem: Problem,
         engine: Engine,
+        budget: Budget,
         ledger: Ledger | None = None,
-        on_progress: Callable[[np.ndarray], object] = lambda finished: None,
-        evaluation_limit: int | None = None,
+        on_progress: Callable[[int], object] = lambda cost: None,
     ) -> None:
-        self.problem = problem
+        self.problem, self.budget = problem, budget
         self.runs_spent = self.evaluations_spent = 0
-        self._engine, self._ledger = engine, ledger
-        self._on_progress, self._limit = on_progress, evaluation_limit
+        self._engine, self._ledger, self._on_progress = engine, ledger, on_progress
+
+    @property
+    def spent(self) -> int:
+        """In the budget's unit."""
+        return self.runs_spent if self.budget.unit == "runs" else self.evaluations_spent
 
     def run(self, candidates: Sequence[Candidate], runs: np.ndarray) -> np.ndarray:
         """Fill in `runs`, made by `new_runs`. After `BudgetSpent`, the first ones are filled in."""
@@ -58,10 +82,10 @@ class Evaluator:
         return runs
 
     def _affordable(self, runs: np.ndarray) -> np.ndarray:
-        """The first runs that fit in the limit even if each goes on to its cap."""
-        if self._limit is None:
-            return runs
-        count = np.searchsorted(runs["cap"].cumsum(), self._limit - self.evaluations_spent, "right")
+        """The first runs that fit in the budget even if each goes on to its cap."""
+        count = self.budget.amount - self.spent
+        if self.budget.unit == "evaluations":
+            count = int(np.searchsorted(runs["cap"].cumsum(), count, "right"))
         if count == 0:
             raise BudgetSpent
         return runs[:count]
@@ -71,7 +95,7 @@ class Evaluator:
             self._ledger.replay(self.runs_spent, candidates, runs)
         unsaved = runs["evaluations"] == 0
         if not unsaved.all():
-            self._on_progress(runs[~unsaved])
+            self._on_progress(self.budget.cost_of(runs[~unsaved]))
 
         def checkpoint() -> None:
             (finished,) = np.nonzero(unsaved & (runs["evaluations"] != 0))
@@ -79,7 +103,7 @@ class Evaluator:
                 if self._ledger:
                     self._ledger.save(self.runs_spent + finished, candidates, runs[finished])
                 unsaved[finished] = False
-                self._on_progress(runs[finished])
+                self._on_progress(self.budget.cost_of(runs[finished]))
 
         if unsaved.any():
             try:

@@ -1,7 +1,7 @@
 """How runs are scored: the thesis's definitions 2.1, 2.2 and 4.2."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,13 @@ def ert(runs: np.ndarray) -> float:
 def finite_ert(runs: np.ndarray, axis: int = -1) -> np.ndarray:
     """ERT as the thesis gives it to a model: no success counts as one."""
     return np.asarray(runs["evaluations"].sum(axis) / np.maximum(runs["hit"].sum(axis), 1))
+
+
+def best_first(runs: np.ndarray) -> np.ndarray:
+    """Order rows of runs by ERT, and those with no success by the precision they reached."""
+    with np.errstate(divide="ignore"):
+        erts = runs["evaluations"].sum(axis=1) / runs["hit"].sum(axis=1)
+    return np.lexsort((np.median(runs["precision"], axis=1), erts))
 
 
 def penalized_times(runs: np.ndarray, run_budget: int) -> np.ndarray:
@@ -49,7 +56,7 @@ class Score:
     evaluations: int
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {each.name: getattr(self, each.name) for each in fields(Score)}
 
 
 class Tally:

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from irace_bridge.engines import ENGINES, Engine, make_engine
 from irace_bridge.errors import one_of, whole_number
-from irace_bridge.evaluation import CHUNK, Evaluator
+from irace_bridge.evaluation import CHUNK, Budget, Evaluator
 from irace_bridge.measures import Tally
 from irace_bridge.problems.base import Problem
 from irace_bridge.randomness import MAX_SEED, Purpose, run_seeds
@@ -79,18 +79,11 @@ class Session:
         )
 
     @contextmanager
-    def evaluator(
-        self, problem: Problem, subject: str, runs: int | None = None, evaluations: int | None = None
-    ) -> Iterator[Evaluator]:
-        """An evaluator for about `runs` runs, or for at most `evaluations` evaluations."""
+    def evaluator(self, problem: Problem, subject: str, budget: Budget) -> Iterator[Evaluator]:
         ledger = self.store and Ledger(self.store, ledger_name(problem, subject), problem.settings)
         label = f"{problem.name} {subject.partition(':')[0]}"
-        with self.bar(label, evaluations or runs, "evaluations" if evaluations else "runs") as bar:
-
-            def show(finished: np.ndarray) -> None:
-                bar.update(int(finished["evaluations"].sum()) if evaluations else len(finished))
-
-            yield Evaluator(problem, self.engine_for(problem), ledger, show, evaluations)
+        with self.bar(label, budget.amount, budget.unit) as bar:
+            yield Evaluator(problem, self.engine_for(problem), budget, ledger, bar.update)
 
     def fresh_runs(
         self,
@@ -100,7 +93,8 @@ class Session:
         purpose: Purpose = Purpose.VERIFICATION,
     ) -> Iterator[np.ndarray]:
         """Runs, in chunks, on seeds that no tuner sees and that all candidates share."""
-        with self.evaluator(problem, f"{purpose.name.lower()}: {candidate}", count) as evaluator:
+        subject = f"{purpose.name.lower()}: {candidate}"
+        with self.evaluator(problem, subject, Budget(count)) as evaluator:
             for first in range(0, count, CHUNK):
                 seeds = run_seeds(purpose, self.seed, first, min(CHUNK, count - first))
                 yield evaluator.run_grid([candidate], seeds, first)[0]

@@ -1,0 +1,1 @@
+"""The programs. They parse, call the library and print."""

@@ -96,6 +96,17 @@ class Ledger:
             candidates = [Candidate(0, **dict(zip(names, row[2:], strict=True))) for row in cursor]
         return positions, candidates, runs
 
+    def tried(self, count: int) -> set[tuple[int, int]]:
+        """The ID and the configuration of each candidate in the first runs."""
+        with self._store.transaction() as sql:
+            return set(
+                sql.execute(
+                    "SELECT id, config FROM candidates WHERE id IN "
+                    "(SELECT candidate FROM runs WHERE ledger = ? AND position < ?)",
+                    [self._id, count],
+                )
+            )
+
     def _rows(self, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
         with self._store.transaction() as sql:
             cursor = sql.execute(

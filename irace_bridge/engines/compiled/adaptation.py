@@ -3,10 +3,9 @@
 import math
 
 from irace_bridge.compilation import compiled, inlined
-from irace_bridge.engines.compiled.eigen import decompose
-from irace_bridge.engines.compiled.state import State
+from irace_bridge.engines.compiled.state import Eigen, State
 from irace_bridge.engines.compiled.strategy import given
-from irace_bridge.engines.compiled.vectors import total, with_lane, zeros_like
+from irace_bridge.engines.compiled.vectors import sqrt, total, with_lane, zeros_like
 
 
 @inlined
@@ -62,19 +61,35 @@ def two_point_step_size(es: State, longer_is_better: bool) -> None:
 
 
 @inlined
-def update_axes(es: State) -> None:
-    """Decompose C, or forget it if it or the step size has degenerated."""
-    eigen = es.eigen
-    if not (1e-16 < es.sigma < 1e6 and decompose(eigen, es.C)) or eigen.values[eigen.order[0]] < 0:
+def submit_covariance(es: State, eigen: Eigen, lane: int) -> None:
+    sizes = zeros_like(es.mean)
+    for i in range(es.n):
+        sizes += abs(es.C[i])
+        for j in range(i, es.n):
+            eigen.matrix[i, j, lane] = es.C[i, j]
+    eigen.size[0, lane] = total(sizes)
+
+
+@inlined
+def update_axes(es: State, eigen: Eigen, lane: int) -> None:
+    """Take up C's decomposition, or forget C if it or the step size has degenerated."""
+    lengths, sound = zeros_like(es.mean), (1e-16 < es.sigma < 1e6) & (eigen.size[0, lane] > 0)
+    for i in range(es.n):
+        sound &= eigen.values[i, lane] >= 0
+    if not sound:
         reset_shape(es, 1.0)  # modea leaves p_c and the whitening as they were
         return
+    for i in range(es.n):
+        rank = int(eigen.ranks[i, lane])
+        lengths = with_lane(lengths, rank, eigen.values[i, lane])
+        for j in range(es.n):
+            es.axes[rank, j] = eigen.vectors[i, j, lane]
+    lengths = sqrt(lengths)
+    inverse_roots = 1.0 / sqrt(lengths)
     for rank in range(es.n):
-        i = eigen.order[rank]
-        length = math.sqrt(eigen.values[i])
-        es.axes[rank] = length * eigen.vectors[i]
-        es.whitening[rank] = (1 / math.sqrt(length)) * eigen.vectors[i]
-    es.shortest_axis = math.sqrt(eigen.values[eigen.order[0]])
-    es.longest_axis = math.sqrt(eigen.values[eigen.order[es.n - 1]])
+        es.whitening[rank] = inverse_roots[rank] * es.axes[rank]
+        es.axes[rank] *= lengths[rank]
+    es.shortest_axis, es.longest_axis = lengths[0], lengths[es.n - 1]
 
 
 @compiled

@@ -1,16 +1,23 @@
-"""Eigenvectors of a small symmetric matrix: Householder reduction, then implicit QL.
+"""Eigenvectors of symmetric matrices: Householder reduction, then implicit QL.
 
-The method is LAPACK's (Golub and Van Loan, section 8.3). At these sizes LAPACK spends most of its
-time on calls and checks, and this is the largest cost of a generation.
+The method is LAPACK's (Golub and Van Loan, section 8.3). On a small matrix it is one long chain of
+divisions and square roots, each waiting for the last, so here every number is a vector with a lane
+for each of several runs. A lane that has converged is left exactly as it is, so no run's result
+depends on its neighbours.
 """
 
 import math
 
 from irace_bridge.compilation import compiled, inlined
-from irace_bridge.engines.compiled.ordering import argsort
-from irace_bridge.engines.compiled.pointers import Rows
 from irace_bridge.engines.compiled.state import Eigen
-from irace_bridge.engines.compiled.vectors import from_lane, total, with_lane, zeros_like
+from irace_bridge.engines.compiled.vectors import (
+    Vector,
+    any_lane,
+    copysign,
+    sqrt,
+    where,
+    zeros_like,
+)
 
 _EPSILON = 2.0**-53
 _NEGLIGIBLE = 1e-70  # beside entries of size 1; its fourth power still does not underflow
@@ -18,118 +25,151 @@ _MAX_SWEEPS = 30
 
 
 @compiled
-def decompose(eigen: Eigen, matrix: Rows) -> bool:
-    """Fill `values`, the rows of `vectors`, and `order` (ascending). False if that is impossible."""
-    sizes = abs(matrix[0])
-    for i in range(1, eigen.n):
-        sizes += abs(matrix[i])
-    size = total(sizes)
-    if not 1e-300 < size < math.inf:
-        return False
+def decompose(eigen: Eigen) -> None:
+    """From `matrix` and `size`, its sum of magnitudes, fill `values`, `vectors` and `ranks`."""
+    size = eigen.size[0]
+    eigen.size[0] = size = where(size < math.inf, where(size > 1e-300, size, 0.0), 0.0)
+    scale = 1.0 / size
     for i in range(eigen.n):
-        eigen.reduced[i] = matrix[i] * (1 / size)
-        eigen.vectors[i] = with_lane(zeros_like(sizes), i, 1.0)
+        for j in range(i, eigen.n):
+            eigen.matrix[i, j] = where(size > 0.0, eigen.matrix[i, j] * scale, 0.0)
     _tridiagonalise(eigen)
-    if not _diagonalise(eigen):
-        return False
+    _multiply_reflections(eigen)
+    _diagonalise(eigen)
+    _rank(eigen)
     for i in range(eigen.n):
         eigen.values[i] *= size
-    argsort(eigen.values, eigen.n, eigen.order)
-    return True
 
 
 @inlined
 def _tridiagonalise(eigen: Eigen) -> None:
     n = eigen.n
     for k in range(n - 2):
-        eigen.off_diagonal[k] = _reflect_column(eigen, k)
+        _choose_reflection(eigen, k)
+        _reflect_the_rest(eigen, k)
     for k in range(n):
-        eigen.values[k] = eigen.reduced[k, k]
-    eigen.off_diagonal[n - 2], eigen.off_diagonal[n - 1] = eigen.reduced[n - 2, n - 1], 0.0
+        eigen.values[k] = eigen.matrix[k, k]
+    eigen.off_diagonal[n - 2] = eigen.matrix[n - 2, n - 1]
 
 
 @inlined
-def _reflect_column(eigen: Eigen, k: int) -> float:
-    """Clear column k below its subdiagonal entry, with I - beta v v', and return that entry."""
-    a, q, scratch = eigen.reduced, eigen.vectors, eigen.reflector
-    column, head = from_lane(a[k], k + 1), a[k, k + 1]
-    square = total(column * column)
-    if square < _NEGLIGIBLE**2:
-        return 0.0
-    entry = -math.copysign(math.sqrt(square), head)
-    beta = 1 / (square - entry * head)
-    scratch[0] = v = with_lane(column, k + 1, head - entry)
-    av = qv = zeros_like(v)
-    for i in range(k + 1, eigen.n):
-        av += scratch[0, i] * a[i]
-        qv += scratch[0, i] * q[i]
-    scratch[1] = w = beta * av - (0.5 * beta * beta * total(av * v)) * v
-    qv *= beta
-    for i in range(k + 1, eigen.n):
-        a[i] -= scratch[0, i] * w + scratch[1, i] * v
-        q[i] -= scratch[0, i] * qv
-    return entry
+def _choose_reflection(eigen: Eigen, k: int) -> None:
+    """Find the I - beta v v' that clears row k beyond column k + 1, and leave v in that row."""
+    a = eigen.matrix
+    head = a[k, k + 1]
+    square = head * head
+    for j in range(k + 2, eigen.n):
+        square += a[k, j] * a[k, j]
+    eigen.off_diagonal[k] = entry = -copysign(sqrt(square), head)
+    eigen.betas[k] = where(square > _NEGLIGIBLE**2, 1.0 / (square - entry * head), 0.0)
+    a[k, k + 1] = head - entry
 
 
 @inlined
-def _diagonalise(eigen: Eigen) -> bool:
+def _reflect_the_rest(eigen: Eigen, k: int) -> None:
+    """A -= v w' + w v', where w = p - beta (p'v) v / 2 and p = beta A v."""
+    a, w, beta, n = eigen.matrix, eigen.product, eigen.betas[k], eigen.n
+    p_dot_v = zeros_like(beta)
+    for i in range(k + 1, n):
+        w[i] = zeros_like(beta)
+    for i in range(k + 1, n):
+        v_i = a[k, i]
+        row_sum = a[i, i] * v_i
+        for j in range(i + 1, n):
+            row_sum += a[i, j] * a[k, j]
+            w[j] += a[i, j] * v_i
+        w[i] = beta * (w[i] + row_sum)
+        p_dot_v += w[i] * v_i
+    for i in range(k + 1, n):
+        w[i] -= (0.5 * beta * p_dot_v) * a[k, i]
+    for i in range(k + 1, n):
+        v_i, w_i = a[k, i], w[i]
+        for j in range(i, n):
+            a[i, j] -= v_i * w[j] + w_i * a[k, j]
+
+
+@inlined
+def _multiply_reflections(eigen: Eigen) -> None:
+    a, q, n = eigen.matrix, eigen.vectors, eigen.n
+    zero = zeros_like(eigen.size[0])
+    for i in range(n):
+        for j in range(n):
+            q[i, j] = zero
+        q[i, i] = zero + 1.0
+    for k in range(n - 3, -1, -1):
+        for i in range(k + 1, n):
+            along = zero
+            for j in range(k + 1, n):
+                along += q[i, j] * a[k, j]
+            along *= eigen.betas[k]
+            for j in range(k + 1, n):
+                q[i, j] -= along * a[k, j]
+
+
+@inlined
+def _block_end(eigen: Eigen, first: int) -> Vector:
+    """The first place from `first` on where the off-diagonal is negligible."""
     d, e = eigen.values, eigen.off_diagonal
-    sweeps = 0
+    last = zeros_like(d[0]) + (eigen.n - 1)
+    for i in range(eigen.n - 2, first - 1, -1):
+        last = where(abs(e[i]) > _EPSILON * (abs(d[i]) + abs(d[i + 1])) + _NEGLIGIBLE, last, i)
+    return last
+
+
+@inlined
+def _diagonalise(eigen: Eigen) -> None:
     for first in range(eigen.n - 1):
-        while True:
-            last = first
-            while abs(e[last]) > _EPSILON * (abs(d[last]) + abs(d[last + 1])) + _NEGLIGIBLE:
-                last += 1
-            if last == first:
+        last = _block_end(eigen, first)
+        for _ in range(_MAX_SWEEPS):
+            if not any_lane(last > first):
                 break
-            if last == first + 1:
-                _solve_pair(eigen, first)
-                break
-            sweeps += 1
-            if sweeps > _MAX_SWEEPS * eigen.n:
-                return False
             _sweep(eigen, first, last)
-    return True
+            last = _block_end(eigen, first)
+        eigen.size[0] = where(last > first, 0.0, eigen.size[0])
 
 
 @inlined
-def _pair_tangent(eigen: Eigen, i: int) -> float:
-    """The tangent of the smaller rotation that diagonalises the 2 x 2 block at i."""
+def _wilkinson_shift(eigen: Eigen, i: int) -> Vector:
     half_gap, e = 0.5 * (eigen.values[i + 1] - eigen.values[i]), eigen.off_diagonal[i]
-    return e / (half_gap + math.copysign(math.sqrt(half_gap * half_gap + e * e), half_gap))
+    return eigen.values[i] - e * e / (half_gap + copysign(sqrt(half_gap * half_gap + e * e), half_gap))
 
 
 @inlined
-def _solve_pair(eigen: Eigen, i: int) -> None:
-    q, tangent = eigen.vectors, _pair_tangent(eigen, i)
-    eigen.values[i] -= tangent * eigen.off_diagonal[i]
-    eigen.values[i + 1] += tangent * eigen.off_diagonal[i]
-    eigen.off_diagonal[i] = 0.0
-    c = 1 / math.sqrt(1 + tangent * tangent)
-    q[i], q[i + 1] = c * (q[i] - tangent * q[i + 1]), c * (q[i + 1] + tangent * q[i])
-
-
-@inlined
-def _sweep(eigen: Eigen, first: int, last: int) -> None:
-    """One QL step with Wilkinson's shift.
+def _sweep(eigen: Eigen, first: int, last: Vector) -> None:
+    """One QL step from `last` up to `first`. Below a lane's `last`, its rotations are identities.
 
     Each rotation (c, s) = (g, f) / r waits for the one before. Carrying squares lets the next one
     start after a division, while the slower square root is still under way.
     """
     d, e, q = eigen.values, eigen.off_diagonal, eigen.vectors
-    g = d[last] - d[first] + _pair_tangent(eigen, first) * e[first]
-    c, s, s_squared, correction = 1.0, 1.0, 1.0, 0.0
-    carried = q[last]
-    for i in range(last - 1, first - 1, -1):
-        f, f_squared, b = s * e[i], s_squared * (e[i] * e[i]), c * e[i]
+    shift = _wilkinson_shift(eigen, first)
+    g = s = s_squared = correction = zeros_like(shift)
+    c = g + 1.0
+    for i in range(eigen.n - 2, first - 1, -1):
+        inside, starting = last > i, last <= i + 1
+        e_i = where(inside, e[i], 0.0)
+        g = where(starting, where(inside, d[i + 1] - shift, 1.0), g)
+        f, b = where(starting, 1.0, s) * e_i, c * e_i
+        f_squared = where(starting, 1.0, s_squared) * (e_i * e_i)
         r_squared = f_squared + g * g
-        inverse, r = 1 / r_squared, math.sqrt(r_squared)
+        inverse, r = 1.0 / r_squared, sqrt(r_squared)
         c, s, s_squared = g * inverse * r, f * inverse * r, f_squared * inverse
         below = d[i + 1] - correction
-        turn = (d[i] - below) * f + 2 * b * g
+        turn = (d[i] - below) * f + 2.0 * b * g
         correction, g = f * turn * inverse, g * turn * inverse - b
-        d[i + 1], e[i + 1] = below + correction, r
-        q[i + 1], carried = s * q[i] + c * carried, c * q[i] - s * carried
-    q[first] = carried
+        d[i + 1], e[i + 1] = below + correction, where(starting, e[i + 1], r)
+        for j in range(eigen.n):
+            q[i, j], q[i + 1, j] = c * q[i, j] - s * q[i + 1, j], s * q[i, j] + c * q[i + 1, j]
     d[first] -= correction
-    e[first], e[last] = g, 0.0
+    e[first] = where(last > first, g, e[first])
+
+
+@inlined
+def _rank(eigen: Eigen) -> None:
+    """Each value's place in ascending order, which is the order LAPACK gives modea."""
+    for i in range(eigen.n):
+        eigen.ranks[i] = zeros_like(eigen.values[i])
+        for earlier in range(i):
+            is_lower = where(eigen.values[i] < eigen.values[earlier], 1.0, 0.0)
+            eigen.ranks[earlier] += is_lower
+            eigen.ranks[i] += -is_lower + 1.0

@@ -7,8 +7,10 @@ import numpy as np
 
 from irace_bridge.engines import CHECKPOINT_SECONDS
 from irace_bridge.engines.compiled.quasi import normal_points, rows_needed
-from irace_bridge.engines.compiled.run import STOP, work_through
-from irace_bridge.engines.compiled.state import HALTON, SOBOL, State
+from irace_bridge.engines.compiled.run import STOP
+from irace_bridge.engines.compiled.pointers import LANES
+from irace_bridge.engines.compiled.worker import work_through
+from irace_bridge.engines.compiled.state import HALTON, SOBOL, State, Worker
 from irace_bridge.problems.base import Problem
 from irace_bridge.runs import new_runs
 from irace_bridge.space.candidate import Candidate
@@ -30,18 +32,22 @@ class Workspace:
             ],
             _INSTANCE,
         )
-        self.state = State.allocate(problem.dimension)
-        self.state.budget = problem.run_budget
-        self.state.normal_start = problem.normal_start
-        self.state.table_rows = rows_needed(problem.dimension, problem.run_budget)
-        self.state.control = control.ctypes.data
+        self._table_shape = problem.dimension, rows_needed(problem.dimension, problem.run_budget)
+        self.worker = Worker.allocate(problem.dimension)
+        self.states = [State.allocate(problem.dimension) for _ in range(LANES)]
+        self.worker.states = [state.address for state in self.states]  # type: ignore[assignment]
+        self.worker.control = control.ctypes.data
+        for state in self.states:
+            state.budget, state.normal_start = problem.run_budget, problem.normal_start
+            state.table_rows, state.control = self._table_shape[1], control.ctypes.data
         self._tables: dict[int, np.ndarray] = {}
 
     def load_tables(self, samplers: set[float]) -> None:
         for sampler, field in (SOBOL, "sobol_points"), (HALTON, "halton_points"):
             if sampler in samplers and sampler not in self._tables:
-                self._tables[sampler] = normal_points(sampler, self.state.n, self.state.table_rows)
-                setattr(self.state, field, self._tables[sampler].ctypes.data)
+                self._tables[sampler] = normal_points(sampler, *self._table_shape)
+                for state in self.states:
+                    setattr(state, field, self._tables[sampler].ctypes.data)
 
 
 class CompiledEngine:
@@ -63,7 +69,8 @@ class CompiledEngine:
         workspaces = self._ready_workspaces(min(self._jobs, len(runs)))
         for workspace in workspaces:
             workspace.load_tables(samplers)
-        arguments = [(each.state, settings, each.instances, runs) for each in workspaces]
+            workspace.worker.threads = len(workspaces)
+        arguments = [(each.worker, settings, each.instances, runs) for each in workspaces]
         if self._kernel is None:
             what = f"the engine for {self._problem.dimension} dimensions"
             self._kernel = work_through.ready(what, *arguments[0])
@@ -87,7 +94,7 @@ class CompiledEngine:
             raise self._errors[0]
 
     def trace(self, candidate: Candidate, instance: int, seed: int) -> np.ndarray:
-        state = self._ready_workspaces(1)[0].state
+        state = self._ready_workspaces(1)[0].states[0]
         improvements = np.empty((self._problem.run_budget, 2))
         state.trace, state.tracing = improvements.ctypes.data, True
         try:

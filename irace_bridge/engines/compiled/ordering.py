@@ -1,7 +1,8 @@
 """A stable argsort for the few numbers of a generation."""
 
 from irace_bridge.compilation import compiled, inlined
-from irace_bridge.engines.compiled.pointers import Floats, Ints
+from irace_bridge.engines.compiled.pointers import LANES, Floats, Ints, load_lanes
+from irace_bridge.engines.compiled.vectors import where, with_lane, zeros_like
 
 _COUNTING_LIMIT = 1024
 
@@ -13,15 +14,23 @@ def _precedes(values: Floats, first: int, second: int) -> bool:
 
 @inlined
 def argsort(values: Floats, count: int, order: Ints) -> None:
-    """Count what precedes each value: quadratic, but with no branch to mispredict."""
+    """Count what precedes each value: quadratic, but in vectors and with no branch to mispredict.
+
+    `values` must have room up to the next multiple of `LANES`.
+    """
     if count > _COUNTING_LIMIT:
         _shell_argsort(values, count, order)
         return
-    for i in range(count):
-        rank = 0
+    for first in range(0, count, LANES):
+        these = load_lanes(values, first)
+        places = ranks = zeros_like(these)
+        for lane in range(LANES):
+            places = with_lane(places, lane, float(lane))
         for other in range(count):
-            rank += _precedes(values, other, i)
-        order[rank] = i
+            above, not_below = where(these > values[other], 1.0, 0.0), where(these < values[other], 0.0, 1.0)
+            ranks += where(places > other - first, not_below, above)
+        for lane in range(min(LANES, count - first)):
+            order[int(ranks[lane])] = first + lane
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol, overload
+from typing import Any, Protocol, TypeVar, overload
 
 from llvmlite import ir
 from numba import types
@@ -10,10 +10,13 @@ from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.extending import lower_cast, models, register_model
 
-from irace_bridge.engines.compiled.vectors import DOUBLE, INT64, Vector, compiled_only, define
+from irace_bridge.engines.compiled.vectors import DOUBLE, INT64, Vector, VectorType, compiled_only, define
 
 ADDRESS = ir.IntType(8).as_pointer()
 CACHE_LINE = 64
+LANES = 8
+
+Item = TypeVar("Item", covariant=True)
 
 
 class Rows(Protocol):
@@ -24,6 +27,26 @@ class Rows(Protocol):
     @overload
     def __getitem__(self, index: tuple[int, int]) -> float: ...
     def __setitem__(self, index: int | tuple[int, int], value: Vector | float) -> None: ...
+
+
+class Lanes(Rows, Protocol):
+    """A list of numbers for each of `LANES` runs: `d[i]` is a vector, `d[i, lane]` a number."""
+
+
+class LaneMatrix(Protocol):
+    """An n x n matrix for each of `LANES` runs: `a[i, j]` is a vector, `a[i, j, lane]` a number."""
+
+    @overload
+    def __getitem__(self, index: tuple[int, int]) -> Vector: ...
+    @overload
+    def __getitem__(self, index: tuple[int, int, int]) -> float: ...
+    def __setitem__(self, index: tuple[int, ...], value: Vector | float) -> None: ...
+
+
+class Each(Protocol[Item]):
+    """The addresses of structs."""
+
+    def __getitem__(self, index: int) -> Item: ...
 
 
 class Floats(Protocol):
@@ -39,6 +62,7 @@ class Ints(Protocol):
 # call_objective(function, context, x, i) calls C's function(context, x[i], &y) and returns y.
 call_objective: Callable[[int, int, Rows, int], float] = compiled_only("call_objective")
 fetch_and_increment: Callable[[Ints], int] = compiled_only("fetch_and_increment")
+load_lanes: Callable[[Floats, int], Vector] = compiled_only("load_lanes")
 aligned_alloc = types.ExternalFunction("aligned_alloc", types.intp(types.intp, types.intp))
 free = types.ExternalFunction("free", types.void(types.intp))
 
@@ -46,14 +70,18 @@ free = types.ExternalFunction("free", types.void(types.intp))
 class AddressType(types.Type):  # type: ignore[misc]
     """An address, which an integer converts to."""
 
+    bitwidth = 64
+
     def can_convert_from(self, context: Any, other: Any) -> Any:
         return Conversion.unsafe if isinstance(other, types.Integer) else None
 
 
 class PointerType(AddressType):
-    def __init__(self, item: Any) -> None:
+    def __init__(self, item: Any, columns: int = 0) -> None:
         self.item = item
-        super().__init__(f"pointer_to_{item}")
+        size = item.bitwidth // 8
+        self.strides = (columns * size, size) if columns else (size,)
+        super().__init__(f"pointer{columns}_to_{item}")
 
 
 register_model(PointerType)(models.OpaqueModel)
@@ -72,12 +100,13 @@ def store(builder: Any, address: Any, value: Any) -> None:
 
 
 def _item_type(pointer: PointerType, index: Any) -> Any:
-    return types.float64 if isinstance(index, types.BaseTuple) else pointer.item
+    one_index_more = isinstance(index, types.BaseTuple) and len(index) > len(pointer.strides)
+    return types.float64 if one_index_more else pointer.item
 
 
 def _item_address(builder: Any, kind: PointerType, pointer: Any, index: Any) -> Any:
     indices = [index] if index.type == INT64 else cgutils.unpack_tuple(builder, index)
-    for position, size in zip(indices, (kind.item.bitwidth // 8, 8), strict=False):
+    for position, size in zip(indices, (*kind.strides, 8), strict=False):
         pointer = builder.gep(pointer, [builder.mul(position, INT64(size))], inbounds=True)
     return pointer
 
@@ -116,4 +145,5 @@ define(
     lambda *_: types.float64,
     _call_objective,
 )
+define(load_lanes, (PointerType, types.Integer), lambda *_: VectorType(LANES), _get_item)
 define(fetch_and_increment, (PointerType,), lambda _: types.int64, _fetch_and_increment)

@@ -4,15 +4,14 @@ import math
 
 import numpy as np
 
-from irace_bridge.compilation import Entry, compiled, inlined
+from irace_bridge.compilation import compiled, inlined
 from irace_bridge.engines.compiled.adaptation import (
     cumulative_step_size,
     two_point_step_size,
-    update_axes,
     update_covariance,
     update_paths,
 )
-from irace_bridge.engines.compiled.pointers import Rows, call_objective, fetch_and_increment, free
+from irace_bridge.engines.compiled.pointers import Rows, call_objective
 from irace_bridge.engines.compiled.randomness import random_bits
 from irace_bridge.engines.compiled.restarts import (
     FIRST,
@@ -48,18 +47,22 @@ def _evaluate(es: State, points: Rows, index: int) -> float:
 @inlined
 def _evaluate_offspring(es: State) -> int:
     """Sample and evaluate a generation, which sequential selection ends after an improvement."""
-    cutoff = 2 * es.mu if es.settings.pairwise else es.mu
-    improved = False
+    first, certain = first_offspring(es), es.offspring
+    if es.settings.sequential:
+        cutoff = 2 * es.mu if es.settings.pairwise else es.mu
+        certain = min(certain, cutoff + 1, es.local_budget - es.used)
+    sampled, improved = 0, False
     for count in range(1, es.offspring + 1):
-        slot = first_offspring(es) + count - 1
-        sample_offspring(es, slot)
-        es.fitness[slot] = _evaluate(es, es.x, slot)
+        # Those certain to be evaluated are sampled together, so that their arithmetic overlaps.
+        while sampled < max(count, certain):
+            sample_offspring(es, first + sampled)
+            sampled += 1
+        es.fitness[first + count - 1] = value = _evaluate(es, es.x, first + count - 1)
+        improved |= value < es.best_parent
         if es.finished:
             return count
-        if es.settings.sequential:
-            improved |= es.fitness[slot] < es.best_parent
-            if (improved and count > cutoff) or es.used == es.local_budget:
-                return count
+        if es.settings.sequential and count >= certain and (improved or es.used == es.local_budget):
+            return count
     return es.offspring
 
 
@@ -95,12 +98,13 @@ def _run_generation(es: State) -> None:
         two_point_step_size(es, longer_is_better)
     else:
         cumulative_step_size(es)
-    update_axes(es)
+    es.awaits_axes = True
 
 
 @compiled
 def advance(es: State) -> None:
-    """One generation, or a restart if one is due."""
+    """One generation up to its eigendecomposition, or a restart if one is due."""
+    es.awaits_axes = False
     if es.settings.restarts and (es.used >= es.local_budget or should_restart(es)):
         restart(es)
     else:
@@ -119,29 +123,3 @@ def start_run(es: State, seed: int) -> None:
     es.first_lambda = es.large_lambda = initial_lambda(es.settings)
     start_search(es, es.first_lambda, given(es.settings.sigma0, 1.0))
     start_sampler(es, es.offspring)
-
-
-@Entry
-def work_through(es: State, settings: np.ndarray, instances: np.ndarray, runs: np.ndarray) -> None:
-    """Take unfinished runs, in competition with other threads, until none is left."""
-    while True:
-        index = fetch_and_increment(es.control)
-        if index >= len(runs):
-            break
-        run = runs[index]
-        if run.evaluations:
-            continue
-        instance = instances[run.instance]
-        es.objective, es.context = instance.objective, instance.context
-        es.optimum, es.target = instance.optimum, instance.target
-        es.settings, es.cap = settings[run.candidate], run.cap
-        start_run(es, run.seed)
-        while not es.finished:
-            advance(es)
-        if es.control[STOP]:
-            break
-        run.precision, run.hit = es.precision, es.precision <= es.target
-        fetch_and_increment(es.runs_done)  # a fence: whoever sees `evaluations` sees the rest
-        run.evaluations = es.evaluations
-    free(es.memory)
-    es.memory = 0

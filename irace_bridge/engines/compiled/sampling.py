@@ -101,7 +101,7 @@ def _next_sample(es: State) -> Vector:
 @inlined
 def _reflect(x: Vector) -> Vector:
     """Fold space into the box. Points inside go through it too, and are rounded as in modea."""
-    position = (x + BOX) / (2 * BOX)
+    position = (x + BOX) * (0.5 / BOX)
     folds = floor(position)
     odd = folds - 2.0 * floor(0.5 * folds)
     return 2 * BOX * abs(odd - (position - folds)) - BOX

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from irace_bridge.engines.compiled.pointers import Floats, Ints, Rows
-from irace_bridge.engines.compiled.structs import Struct
+from irace_bridge.engines.compiled.pointers import LANES, Each, Floats, Ints, LaneMatrix, Lanes, Rows
+from irace_bridge.engines.compiled.structs import N, Struct
 from irace_bridge.engines.compiled.vectors import Vector
 from irace_bridge.problems.base import MAX_DIMENSION
 from irace_bridge.space.parameters import MAX_POPULATION, PARAMETERS
@@ -42,21 +42,10 @@ class Sampler(Struct):
     next_in_block: int
     mirror_next: int
     last: Vector
-    lengths: Annotated[Floats, MAX_DIMENSION]
-    residuals: Annotated[Floats, MAX_DIMENSION]
+    lengths: Annotated[Floats, N]
+    residuals: Annotated[Floats, N]
     normals: Annotated[Rows, NORMALS_AHEAD]
     block: Annotated[Rows, MAX_POPULATION]
-
-
-class Eigen(Struct):
-    """The eigen-solver's workspace and result."""
-
-    values: Annotated[Floats, MAX_DIMENSION]
-    off_diagonal: Annotated[Floats, MAX_DIMENSION]
-    order: Annotated[Ints, MAX_DIMENSION]
-    reflector: Annotated[Rows, 2]
-    reduced: Annotated[Rows, MAX_DIMENSION]
-    vectors: Annotated[Rows, MAX_DIMENSION]
 
 
 class State(Struct):
@@ -66,8 +55,7 @@ class State(Struct):
     sobol_points: Rows
     halton_points: Rows
     table_rows: int
-    control: Ints  # shared between threads: the next run to take, and a flag to stop
-    runs_done: Annotated[Ints, 1]
+    control: Ints  # its worker's
 
     # The run.
     settings: Settings
@@ -79,6 +67,7 @@ class State(Struct):
     evaluations: int
     precision: float
     finished: int
+    awaits_axes: int
     tracing: int
     trace: Floats  # evaluation and precision at each improvement
     trace_length: int
@@ -109,9 +98,9 @@ class State(Struct):
     p_sigma: Vector
     shortest_axis: float
     longest_axis: float
-    C: Annotated[Rows, MAX_DIMENSION]
-    axes: Annotated[Rows, MAX_DIMENSION]  # the columns of B D, shortest first
-    whitening: Annotated[Rows, MAX_DIMENSION]  # W with W'W = C^(-1/2)
+    C: Annotated[Rows, N]
+    axes: Annotated[Rows, N]  # the columns of B D, shortest first
+    whitening: Annotated[Rows, N]  # W with W'W = C^(-1/2)
 
     # The population: two banks of parents, used in turn, and then the offspring.
     memory: int
@@ -140,4 +129,27 @@ class State(Struct):
     history: Annotated[Floats, 10 + 30 * MAX_DIMENSION // 4]
 
     sampler: Annotated[Sampler, 1]
+
+
+class Eigen(Struct):
+    """The eigen-solver's input, workspace and result, a lane for each run."""
+
+    matrix: Annotated[LaneMatrix, N]  # the upper triangle
+    size: Annotated[Lanes, 1]  # 0 in a lane with nothing to solve, or with no solution
+    values: Annotated[Lanes, N]
+    ranks: Annotated[Lanes, N]
+    vectors: Annotated[LaneMatrix, N]  # a row each
+    off_diagonal: Annotated[Lanes, N]
+    betas: Annotated[Lanes, N]
+    product: Annotated[Lanes, N]
+
+
+class Worker(Struct):
+    """A thread's runs under way. They take turns, so as to share each call of the eigen-solver."""
+
+    threads: int
+    control: Ints  # shared between threads: the next run to take, and a flag to stop
+    runs_done: Annotated[Ints, 1]
+    states: Annotated[Each[State], LANES]
+    run_in_lane: Annotated[Ints, LANES]
     eigen: Annotated[Eigen, 1]

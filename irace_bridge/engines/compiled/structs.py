@@ -4,7 +4,7 @@ The dimension is part of a struct's type, so numba compiles the kernel once for 
 lengths known. numba's own records would do that too, but their symbols are numbered by process,
 and two cached dimensions can then collide.
 
-Fields are `float`, `int`, `numpy.uint64`, `Vector`, a pointer (`Rows`, `Floats`, `Ints` or another
+Fields are `float`, `int`, `numpy.uint64`, `Vector`, a pointer (a class of `pointers`, or another
 struct), or `Annotated[pointer, count]` for that many items held in place. `n` and `width` are
 constants: the dimension and the lanes of a vector.
 """
@@ -27,6 +27,10 @@ from numba.extending import (
 
 from irace_bridge.engines.compiled.pointers import (
     CACHE_LINE,
+    LANES,
+    Each,
+    LaneMatrix,
+    Lanes,
     AddressType,
     Floats,
     Ints,
@@ -38,9 +42,13 @@ from irace_bridge.engines.compiled.pointers import (
 from irace_bridge.engines.compiled.vectors import INT64, Vector, VectorType, padded
 
 
+N = -1  # as a count: the dimension
+
+
 class Struct:
     n: int
     width: int
+    address: int  # for Python only
 
     @classmethod
     def allocate(cls, dimension: int) -> Self:
@@ -72,7 +80,7 @@ class _Allocation:
     def __init__(self, kind: StructType, dtype: np.dtype) -> None:
         record = aligned_zeros(1, dtype)
         vars(self).update(
-            kind.constants, _numba_type_=kind, _record=record[0], _address=record.ctypes.data
+            kind.constants, _numba_type_=kind, _record=record[0], address=record.ctypes.data
         )
 
     def __getattr__(self, name: str) -> Any:
@@ -84,33 +92,43 @@ class _Allocation:
         self._record[name] = value
 
 
-@cache
-def _layout(declaration: type, dimension: int) -> tuple[StructType, np.dtype]:
-    width = padded(dimension)
+def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
+    """A field's numba type, its numpy type, and whether what it points to is held in place."""
+    width, address = padded(dimension), np.dtype("i8")
     values = {
         float: (types.float64, np.dtype("f8")),
-        int: (types.int64, np.dtype("i8")),
+        int: (types.int64, address),
         np.uint64: (types.uint64, np.dtype("u8")),
         Vector: (VectorType(width), np.dtype(("f8", width))),
     }
-    pointers = {Floats: float, Ints: int, Rows: Vector}
+    pointers = {
+        Floats: (PointerType(types.float64), np.dtype("f8")),
+        Ints: (PointerType(types.int64), address),
+        Rows: (PointerType(VectorType(width)), np.dtype(("f8", width))),
+        Lanes: (PointerType(VectorType(LANES)), np.dtype(("f8", LANES))),
+        LaneMatrix: (PointerType(VectorType(LANES), dimension), np.dtype(("f8", (dimension, LANES)))),
+    }
+    hint, count = get_args(hint) if get_origin(hint) is Annotated else (hint, 0)
+    if hint in values:
+        return *values[hint], False
+    if get_origin(hint) is Each:
+        kind, item = PointerType(_layout(get_args(hint)[0], dimension)[0]), address
+    else:
+        kind, item = pointers.get(hint) or _layout(hint, dimension)
+    if not count:
+        return kind, address, False
+    return kind, item if count == 1 else np.dtype((item, dimension if count == N else count)), True
+
+
+@cache
+def _layout(declaration: type, dimension: int) -> tuple[StructType, np.dtype]:
     fields, formats, offset = {}, [], 0
     for name, hint in get_type_hints(declaration, include_extras=True).items():
         if name in Struct.__annotations__:
             continue
-        hint, count = get_args(hint) if get_origin(hint) is Annotated else (hint, 0)
-        if hint in values:
-            kind, dtype = values[hint]
-        else:
-            if hint in pointers:
-                item, item_dtype = values[pointers[hint]]
-                kind = PointerType(item)
-            else:
-                kind, item_dtype = _layout(hint, dimension)
-            shape = () if count == 1 else (count,)
-            dtype = np.dtype((item_dtype, shape)) if count else np.dtype("i8")
+        kind, dtype, in_place = _field(hint, dimension)
         offset += -offset % (CACHE_LINE if dtype.itemsize > 8 else 8)
-        fields[name] = _Field(kind, offset, in_place=bool(count))
+        fields[name] = _Field(kind, offset, in_place)
         formats.append(dtype)
         offset += dtype.itemsize
     offsets = [field.offset for field in fields.values()]
@@ -143,7 +161,7 @@ def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: st
 
 
 def _unbox(struct: StructType, allocation: Any, unboxer: Any) -> Any:
-    number = unboxer.pyapi.object_getattr_string(allocation, "_address")
+    number = unboxer.pyapi.object_getattr_string(allocation, "address")
     address = unboxer.pyapi.long_as_voidptr(number)
     unboxer.pyapi.decref(number)
     return NativeValue(address)

@@ -18,7 +18,15 @@ from numba.extending import lower_builtin, models, register_model
 DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 
 
+class Mask(Protocol):
+    """True or false in each lane."""
+
+
 class Vector(Protocol):
+    def __lt__(self, other: "Vector | float") -> Mask: ...
+    def __le__(self, other: "Vector | float") -> Mask: ...
+    def __gt__(self, other: "Vector | float") -> Mask: ...
+    def __rtruediv__(self, other: float) -> "Vector": ...
     def __add__(self, other: "Vector | float") -> "Vector": ...
     def __sub__(self, other: "Vector | float") -> "Vector": ...
     def __mul__(self, other: "Vector | float") -> "Vector": ...
@@ -44,7 +52,10 @@ minimum: Callable[[Vector, Vector | float], Vector] = compiled_only("minimum")
 maximum: Callable[[Vector, Vector | float], Vector] = compiled_only("maximum")
 zeros_like: Callable[[Vector], Vector] = compiled_only("zeros_like")
 with_lane: Callable[[Vector, int, float], Vector] = compiled_only("with_lane")
-from_lane: Callable[[Vector, int], Vector] = compiled_only("from_lane")  # zero before that lane
+sqrt: Callable[[Vector], Vector] = compiled_only("sqrt")
+copysign: Callable[[Vector, Vector], Vector] = compiled_only("copysign")
+where: Callable[[Mask, Vector | float, Vector | float], Vector] = compiled_only("where")
+any_lane: Callable[[Mask], bool] = compiled_only("any_lane")
 
 
 def padded(dimension: int) -> int:
@@ -58,9 +69,18 @@ class VectorType(types.Type):  # type: ignore[misc]
         super().__init__(f"vector{width}")
 
 
-register_model(VectorType)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(DOUBLE, kind.width))
-)
+class MaskType(types.Type):  # type: ignore[misc]
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"mask{width}")
+
+
+def _held_as(element: Any) -> Any:
+    return lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(element, kind.width))
+
+
+register_model(VectorType)(_held_as(DOUBLE))
+register_model(MaskType)(_held_as(ir.IntType(1)))
 
 
 def define(function: Any, kinds: tuple[Any, ...], returns: Any, lower: Callable[..., Any]) -> None:
@@ -89,6 +109,10 @@ def _the_vector(*kinds: Any) -> Any:
     return next(kind for kind in kinds if isinstance(kind, VectorType))
 
 
+def _a_mask(*kinds: Any) -> Any:
+    return MaskType(_the_vector(*kinds).width)
+
+
 def _a_number(*kinds: Any) -> Any:
     return types.float64
 
@@ -105,23 +129,21 @@ def _spread(builder: Any, value: Any, kind: Any) -> Any:
     return _shuffle(builder, builder.insert_element(kind(None), value, INT32(0)), [0] * kind.count)
 
 
-def _lanewise(functions: tuple[Any, ...], instruction: Callable[[Any, Any, Any], Any]) -> None:
+def _lanewise(functions: tuple[Any, ...], instruction: Any, returns: Any = _the_vector) -> None:
     def emit(builder: Any, left: Any, right: Any) -> Any:
         kind = left.type if isinstance(left.type, ir.VectorType) else right.type
         return instruction(builder, _spread(builder, left, kind), _spread(builder, right, kind))
 
     for function in functions:
         for kinds in (VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType):
-            _define(function, kinds, _the_vector, emit)
+            _define(function, kinds, returns, emit)
 
 
-def _llvm(name: str) -> Callable[[Any, Any], Any]:
-    def emit(builder: Any, vector: Any) -> Any:
-        signature = ir.FunctionType(vector.type, [vector.type])
-        symbol = f"llvm.{name}.v{vector.type.count}f64"
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, signature, symbol), [vector]
-        )
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        kind = vectors[0].type
+        signature, symbol = ir.FunctionType(kind, [kind] * len(vectors)), f"llvm.{name}.v{kind.count}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, symbol), vectors)
 
     return emit
 
@@ -138,11 +160,20 @@ def _total(builder: Any, vector: Any) -> Any:
     return builder.extract_element(sums, INT32(0))
 
 
-def _where_lane(builder: Any, relation: str, lane: Any, chosen: Any, otherwise: Any) -> Any:
-    kind = ir.VectorType(INT64, otherwise.type.count)
-    lanes = kind(list(range(kind.count)))
-    mask = builder.icmp_signed(relation, lanes, _spread(builder, lane, kind))
-    return builder.select(mask, _spread(builder, chosen, otherwise.type), otherwise)
+def _where(builder: Any, mask: Any, *choices: Any) -> Any:
+    kind = ir.VectorType(DOUBLE, mask.type.count)
+    return builder.select(mask, *(_spread(builder, choice, kind) for choice in choices))
+
+
+def _with_lane(builder: Any, vector: Any, lane: Any, value: Any) -> Any:
+    kind = ir.VectorType(INT64, vector.type.count)
+    mask = builder.icmp_signed("==", kind(list(range(kind.count))), _spread(builder, lane, kind))
+    return _where(builder, mask, value, vector)
+
+
+def _any_lane(builder: Any, mask: Any) -> Any:
+    bits = builder.bitcast(mask, ir.IntType(mask.type.count))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
 _lanewise((operator.add, operator.iadd), ir.IRBuilder.fadd)
@@ -157,15 +188,11 @@ _define(floor, (VectorType,), _the_vector, _llvm("floor"))
 _define(zeros_like, (VectorType,), _the_vector, lambda builder, vector: vector.type(None))
 _define(total, (VectorType,), _a_number, _total)
 _define(operator.getitem, (VectorType, types.Integer), _a_number, ir.IRBuilder.extract_element)
-_define(
-    with_lane,
-    (VectorType, types.Integer, types.Float),
-    _the_vector,
-    lambda builder, vector, lane, value: _where_lane(builder, "==", lane, value, vector),
-)
-_define(
-    from_lane,
-    (VectorType, types.Integer),
-    _the_vector,
-    lambda builder, vector, lane: _where_lane(builder, ">=", lane, vector, vector.type(None)),
-)
+_define(sqrt, (VectorType,), _the_vector, _llvm("sqrt"))
+_define(copysign, (VectorType, VectorType), _the_vector, _llvm("copysign"))
+_define(with_lane, (VectorType, types.Integer, types.Float), _the_vector, _with_lane)
+_define(where, (MaskType, types.Type, types.Type), lambda mask, *_: VectorType(mask.width), _where)
+_define(any_lane, (MaskType,), lambda _: types.boolean, _any_lane)
+_lanewise((operator.lt,), lambda b, x, y: b.fcmp_ordered("<", x, y), _a_mask)
+_lanewise((operator.le,), lambda b, x, y: b.fcmp_ordered("<=", x, y), _a_mask)
+_lanewise((operator.gt,), lambda b, x, y: b.fcmp_ordered(">", x, y), _a_mask)

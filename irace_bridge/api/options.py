@@ -1,0 +1,58 @@
+"""The keyword arguments that commands share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict
+
+from irace_bridge.errors import one_of
+from irace_bridge.problems.base import Problem
+from irace_bridge.problems.create import Numbers, make_problem
+from irace_bridge.session import Session
+from irace_bridge.space.space import Space, make_space
+
+
+class ProblemOptions(TypedDict, total=False):
+    dimension: int
+    instances: Numbers
+    target: float | None
+    run_budget: int | None
+    protocol: str | int
+
+
+class SessionOptions(TypedDict, total=False):
+    engine: str
+    seed: int
+    jobs: int | None
+    progress: bool
+
+
+class SpaceOptions(TypedDict, total=False):
+    space: str
+    config: int | str | None
+    fix: Mapping[str, object]
+    drop: Iterable[str]
+    narrow: Mapping[str, Sequence[object]]
+
+
+class TuningOptions(ProblemOptions, SessionOptions, SpaceOptions, total=False):
+    pass
+
+
+def check_names(options: Mapping[str, Any], known: Iterable[str]) -> None:
+    for name in options:
+        one_of("option", name, list(known))
+
+
+def _picked(options: Mapping[str, Any], group: type) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in group.__annotations__}
+
+
+def problem_from(function: Numbers, options: Mapping[str, Any]) -> Problem:
+    return make_problem(function, **_picked(options, ProblemOptions))
+
+
+def session_from(options: Mapping[str, Any]) -> Session:
+    return Session(**{"progress": True, **_picked(options, SessionOptions)})
+
+
+def space_from(options: Mapping[str, Any]) -> Space:
+    return make_space(**_picked(options, SpaceOptions))

@@ -1,0 +1,76 @@
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from irace_bridge.api.options import (
+    ProblemOptions,
+    SessionOptions,
+    check_names,
+    problem_from,
+    session_from,
+)
+from irace_bridge.errors import whole_number
+from irace_bridge.evaluation import CHUNK
+from irace_bridge.frames import runs_frame
+from irace_bridge.measures import Score, Tally
+from irace_bridge.problems.base import Problem
+from irace_bridge.problems.create import Numbers
+from irace_bridge.session import MAX_RUNS, VERIFICATION_RUNS, Session
+from irace_bridge.space.candidate import Candidate
+from irace_bridge.space.parameters import PARAMETERS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class RunResult(Score):
+    candidate: Candidate
+    problem: Problem
+    _session: Session = field(repr=False, compare=False)
+    _first_runs: np.ndarray = field(repr=False, compare=False)
+
+    @cached_property
+    def frame(self) -> "pd.DataFrame":
+        """A row a run. Very many runs are not kept in memory, but repeated from their seeds."""
+        runs = self._first_runs
+        if self.runs > CHUNK:
+            runs = np.concatenate(list(self._session.fresh_runs(self.problem, self.candidate, self.runs)))
+        return runs_frame([each.label for each in self.problem.instances], [self.candidate], runs)
+
+
+def run(
+    function: Numbers,
+    config: int | str | Candidate = 0,
+    *,
+    runs: int = VERIFICATION_RUNS,
+    out: str | Path | None = None,
+    **options: Any,
+) -> RunResult:
+    """Score one candidate on verification seeds.
+
+    >>> run(12, config=864, c1=0.1, protocol="2019").ert < 4000
+    True
+
+    `options` are any parameter of the candidate, and the problem's and the session's options.
+    With `out`, runs are saved there and a second call resumes.
+    """
+    check_names(options, [*ProblemOptions.__annotations__, *SessionOptions.__annotations__, *PARAMETERS])
+    problem, session = problem_from(function, options), session_from(options)
+    base = config if isinstance(config, Candidate) else Candidate(config)
+    candidate = base.replace(**{name: options[name] for name in PARAMETERS if name in options})
+    whole_number("runs", runs, 1, MAX_RUNS)
+    settings = {"command": "run", "problem": problem.settings, "candidate": candidate.to_dict(), "runs": runs}
+    with nullcontext(session) if out is None else session.saving(out, "run", settings) as working:
+        chunks = working.fresh_runs(problem, candidate, runs)
+        first = next(chunks)
+        tally = Tally(problem.run_budget).add(first)
+        for chunk in chunks:
+            tally.add(chunk)
+    return RunResult(
+        **vars(tally.score()), candidate=candidate, problem=problem, _session=session, _first_runs=first
+    )

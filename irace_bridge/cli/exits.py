@@ -1,0 +1,40 @@
+"""How a program ends: one line for what the user can mend, a traceback only for the rest."""
+
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from irace_bridge.errors import RunError, UserError
+
+
+def new_app(text: str) -> typer.Typer:
+    return typer.Typer(
+        help=text,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print("error:", " ".join(message.split()), file=sys.stderr)
+    sys.exit(status)
+
+
+def run_app(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
+    # Matrices here are tiny, and BLAS's idle threads would take time from ours.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        status = app(arguments, standalone_mode=False)
+    except UserError as error:
+        _fail(str(error), 2)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", 2)
+    except RunError as error:
+        _fail(str(error), 1)
+    if status == 130:
+        print("Stopped. The same command resumes from the runs saved.", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,64 @@
+"""Results as text for people."""
+
+from typing import TYPE_CHECKING
+
+from irace_bridge.formats import ert_text, number, to_json
+from irace_bridge.space.configurations import COMMON, digits_of, in_words, name_of
+from irace_bridge.space.parameters import MODULES
+
+if TYPE_CHECKING:
+    from irace_bridge.api.tune import TuneResult
+    from irace_bridge.measures import Score
+    from irace_bridge.problems.base import Problem
+
+
+def print_json(value: object) -> None:
+    print(to_json(value))
+
+
+def print_configuration(config: int, as_json: bool) -> None:
+    digits = digits_of(config)
+    levels = {module.name: module.levels[digit] for module, digit in zip(MODULES, digits, strict=True)}
+    common = next((name for name, each in COMMON.items() if each == config), None)
+    text = "".join(map(str, digits))
+    if as_json:
+        print_json({"config": config, "digits": text, "name": name_of(config), "common": common, "modules": levels})
+        return
+    print(f"ID      {config}\ndigits  {text}\nname    {name_of(config)}\n\n{in_words(config)}")
+    if common:
+        print(f"It is the common variant {common!r} of the thesis's Table 2.")
+    print("", *(f"  {name:11} {level}" for name, level in levels.items()), sep="\n")
+
+
+def problem_line(problem: "Problem") -> str:
+    return (
+        f"{problem.name} in {problem.dimension}-D, {len(problem.instances)} instances, "
+        f"protocol {problem.protocol}, at most {problem.run_budget:,} evaluations a run"
+    )
+
+
+def score_line(score: "Score") -> str:
+    return f"{ert_text(score.ert, score.ert_interval)}, {score.successes:,} of {score.runs:,} runs hit"
+
+
+def print_tuning(result: "TuneResult", engine: str, seed: int) -> None:
+    settings = {**result.problem.settings, "seed": seed, "engine": engine}
+    function = settings.pop("function")
+    arguments = ", ".join(f"{name}={value!r}" for name, value in settings.items() if value is not None)
+    print(f"""\
+{problem_line(result.problem)}
+Tuned with {result.runs:,} runs and {result.evaluations:,} evaluations, saved in {result.folder}
+
+Winner: {result.candidate.in_words()}
+
+ERT on fresh seeds (95% interval)
+  winner          {score_line(result.verified)}
+  default CMA-ES  {score_line(result.default)}
+The tuner's own estimate was {number(result.predicted_ert)}.
+
+Run it from Python; engine='modea' hands it to the real package:
+
+  import irace_bridge
+  winner = irace_bridge.{result.candidate!r}
+  result = irace_bridge.run({function!r}, winner, {arguments})
+  print(result.ert)""")

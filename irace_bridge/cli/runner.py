@@ -1,0 +1,44 @@
+"""`irace-bridge-runner`: one run a call, in irace's target-runner protocol."""
+
+from typing import Annotated
+
+import typer
+
+from irace_bridge.cli.exits import new_app, run_app
+from irace_bridge.cli.options import CANDIDATE, ENGINE, PROBLEM, Options, with_options
+from irace_bridge.errors import UserError
+from irace_bridge.space.candidate import Candidate
+
+app = new_app("")
+
+
+@app.command()
+@with_options({name: hint for name, hint in PROBLEM.items() if name != "instances"} | ENGINE | CANDIDATE)
+def runner(
+    options: Options,
+    conf: Annotated[str, typer.Argument(help="irace's ID of the candidate; not used.")],
+    inst: Annotated[str, typer.Argument(help="irace's ID of the instance; not used.")],
+    seed: Annotated[int, typer.Argument(min=0, max=2**32 - 1)],
+    instance: Annotated[str, typer.Argument(help="f12i3, or with -f 12 just 3.")],
+    bound: Annotated[float | None, typer.Argument(help="A cap, in evaluations.")] = None,
+) -> None:
+    """Print a run's penalized hitting time and, given a BOUND, the evaluations it took."""
+    from irace_bridge.engines import make_engine
+    from irace_bridge.evaluation import Budget, Evaluator
+    from irace_bridge.runs import new_runs
+    from irace_bridge.tuners.irace.instances import problem_for
+    from irace_bridge.tuners.irace.protocol import cap_of, cost_and_time
+
+    if bound is not None and not bound >= 1:
+        raise UserError(f"BOUND counts evaluations and must be at least 1, not {bound}")
+    candidate = Candidate(**{name: options.pop(name) for name in CANDIDATE if name in options})
+    engine = options.pop("engine", "compiled")
+    problem, places = problem_for([instance], options)
+    evaluator = Evaluator(problem, make_engine(engine, problem, jobs=1), Budget(1))
+    [run] = evaluator.run([candidate], new_runs(0, places[instance], seed, cap_of(bound, problem)))
+    answer = cost_and_time(run, bound, problem)
+    print(*(f"{value:.15g}" for value in (answer[:1] if bound is None else answer)))
+
+
+def main() -> None:
+    run_app(app)

@@ -1,0 +1,1 @@
+../../../R/batch_runner.R

@@ -1,0 +1,118 @@
+"""All use of rpy2: R inside this process."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from irace_bridge.errors import RunError, UserError
+
+_HOW_TO_GET = (
+    "run `make env` in a clone, or `conda install -c conda-forge r-irace rpy2`; "
+    "the other tuners need neither"
+)
+
+# Each of these returns text, starting with "error" if R raised one, so that R prints nothing.
+_GUARDED = """function(...) tryCatch({{
+  capture.output(value <- suppressWarnings(suppressMessages((function{})(...))))
+  value
+}}, error = function(e) c("error", conditionMessage(e)))"""
+
+_TUNE = """(file, log, python) {
+  old <- options(irace.bridge.python = python)
+  on.exit(options(old))
+  scenario <- irace::readScenario(file)
+  scenario[c("logFile", "execDir", "quiet")] <- list(log, dirname(log), TRUE)
+  elites <- withr::with_preserve_seed(irace::irace(scenario))
+  best <- irace::removeConfigurationsMetaData(elites)[1L, , drop = FALSE]
+  c(paste(as.list(best), collapse = " "), names(best))
+}"""
+
+
+@cache
+def _rinterface() -> Any:
+    beside_python = Path(sys.prefix, "lib", "R")  # a conda environment, even if not activated
+    if beside_python.is_dir():
+        os.environ.setdefault("R_HOME", str(beside_python))
+    logging.getLogger("rpy2").setLevel(logging.CRITICAL)
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        from rpy2 import rinterface
+
+        rinterface.initr()
+    except Exception as error:  # rpy2 has many ways to say that R is missing
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"irace needs R and rpy2 ({cause}); {_HOW_TO_GET}") from error
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    check = 'nzchar(system.file(package = "irace")) && packageVersion("irace") >= "4.2"'
+    if not rinterface.evalr(check)[0]:
+        raise UserError(f"R lacks irace 4.2 or later; {_HOW_TO_GET}")
+    return rinterface
+
+
+def require_irace() -> None:
+    if threading.current_thread() is not threading.main_thread():
+        raise UserError("R runs only on the main thread; call this there, or use `compare`")
+    _rinterface()
+
+
+def call_r(function: str, *arguments: object) -> list[str]:
+    """Call an R function, given as `(arguments) body`, that returns text."""
+    require_irace()
+    reply = list(_rinterface().evalr(_GUARDED.format(function))(*arguments))
+    if reply[:1] == ["error"]:
+        raise RunError("irace stopped: " + " ".join(reply[1].replace("== irace ==", "").split()))
+    return reply
+
+
+class _Callback:
+    """R swallows what a callback raises, Ctrl-C included, so it is kept and raised afterwards."""
+
+    def __init__(self, answer: Callable[[str], str]) -> None:
+        self._answer = answer
+        self._in_python = False
+        self.error: BaseException | None = None
+
+    def __call__(self, line: Any) -> str:
+        try:
+            try:
+                self._in_python = True
+                if self.error is None:
+                    return self._answer(line[0])
+            finally:
+                self._in_python = False
+        except BaseException as error:
+            self.error = error
+        return "stopped by Python"
+
+    @contextmanager
+    def catching_interrupts(self) -> Iterator[None]:
+        def interrupt(*_: object) -> None:
+            self.error = KeyboardInterrupt()
+            if self._in_python:
+                raise self.error
+
+        handler = signal.signal(signal.SIGINT, interrupt)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, handler)
+            if self.error is not None:
+                raise self.error from self.error.__cause__
+
+
+def run_irace(scenario: Path, log: Path, answer: Callable[[str], str]) -> tuple[tuple[str, ...], str]:
+    """Run a scenario whose batches `answer` serves. Returns the winner's names and values."""
+    require_irace()
+    callback = _Callback(answer)
+    function = _rinterface().rternalize(lambda line: _rinterface().StrSexpVector([callback(line)]))
+    with callback.catching_interrupts():
+        values, *names = call_r(_TUNE, str(scenario), str(log), function)
+    return tuple(names), values

@@ -1,0 +1,40 @@
+"""Makes the problem that a scenario's own list of instances describes."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from irace_bridge.errors import UserError
+from irace_bridge.problems.base import Problem
+from irace_bridge.problems.create import make_problem
+
+
+def problem_for(names: Sequence[str], options: Mapping[str, Any]) -> tuple[Problem, dict[str, int]]:
+    """The problem, and each name's place in it. A name is an instance's number or, as f12i3, both.
+
+    irace may put a folder before the name, and an editor a byte-order mark.
+    """
+    parts = {}
+    for name in names:
+        match = re.fullmatch(r"(?:.*/)?[\s\ufeff]*(?:f0*(\d+)_?i)?0*(\d+)\s*", name, re.IGNORECASE)
+        if not match:
+            raise UserError(f"cannot read the instance {name!r}; write one on a line, as 3 or f12i3")
+        if match[1] is None and options.get("function") is None:
+            raise UserError(f"the instance {name!r} names no function; write f12i3, or add -f 12")
+        parts[name] = match.groups()
+    functions = [function or options["function"] for function, _ in parts.values()]
+    problem = make_problem(
+        **{
+            **options,
+            "function": ",".join(dict.fromkeys(functions)),
+            "instances": ",".join(dict.fromkeys(number for _, number in parts.values())),
+        }
+    )
+    labels = {instance.label: place for place, instance in enumerate(problem.instances)}
+    places = {}
+    for function, (name, (_, number)) in zip(functions, parts.items(), strict=True):
+        label = f"f{function.lower().lstrip('f0')}i{number}"
+        if label not in labels:
+            raise UserError(f"with several functions, write the instance {name!r} as f12i{number}")
+        places[name] = labels[label]
+    return problem, places

@@ -1,0 +1,121 @@
+"""Writes irace's scenario, parameter and instance files."""
+
+import sys
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+
+from irace_bridge.errors import UserError
+from irace_bridge.evaluation import Budget
+from irace_bridge.problems.base import MISS_PENALTY, Problem
+from irace_bridge.space.parameters import PARAMETERS
+from irace_bridge.space.space import Range, Space
+from irace_bridge.store.folder import make_folder
+from irace_bridge.tuners.budgets import IRACE_MU
+
+RUNNER = "batch_runner.R"
+
+
+def r_value(value: object) -> str:
+    """An R literal, in ASCII whatever the text."""
+    if isinstance(value, str):
+        plain = (c if " " <= c <= "~" and c not in '"\\' else f"\\U{{{ord(c):x}}}" for c in value)
+        return f'"{"".join(plain)}"'
+    if isinstance(value, list | tuple):
+        items = [r_value(item) for item in value]
+        return items[0] if len(items) == 1 else f"c({', '.join(items)})"
+    return repr(value)
+
+
+def _domain(each: Range) -> tuple[str, str]:
+    kind = "c" if each.is_choice else "i" if each.parameter.integer else "r"
+    return kind + (",log" if each.log else ""), r_value(each.values).removeprefix("c")
+
+
+def parameter_file(space: Space) -> str:
+    domains = {each.name: _domain(each) for each in space.ranges}
+    domains |= {name: ("c", f'("{value}")') for name, value in space.fixed.items()}
+    lines = ["# name, switch, type, values, condition. Names are irace-bridge's; switches are free."]
+    for name, parameter in PARAMETERS.items():
+        if name in domains:
+            kind, values = domains[name]
+            switch = f'"{parameter.option} "'
+            condition = f' | {parameter.needs} != "0"' if parameter.needs else ""
+            lines.append(f"{name:18} {switch:23} {kind:6} {values}{condition}")
+    ends = [end for each in space.ranges if not each.is_choice for end in each.values]
+    digits = next((d for d in range(4, 15) if all(round(end, d - 1) == end for end in ends)), 15)
+    return "\n".join([*lines, "", "[global]", f"digits = {digits}", ""])
+
+
+def instance_file(problem: Problem) -> str:
+    return "".join(f"{name}\n" for name in instance_names(problem))
+
+
+def instance_names(problem: Problem) -> list[str]:
+    """Plain numbers for one function, and labels such as f12i3 for several."""
+    numbers = problem.settings["instances"]
+    if len(numbers) == len(problem.instances):
+        return [str(number) for number in numbers]
+    return [instance.label for instance in problem.instances]
+
+
+def scenario_file(
+    problem: Problem, budget: Budget, seed: int, worker: Mapping[str, str], runner: str = RUNNER
+) -> str:
+    settings = {**problem.settings, **worker}
+    data = ",\n".join(
+        f'  "{name}" = {r_value(value)}'
+        for name, value in settings.items()
+        if value is not None and name != "instances"
+    )
+    return f"""\
+# Tunes modea's CMA-ES. Run it with: irace --scenario FILE
+source({r_value(runner)}, local = TRUE)
+targetRunnerParallel = .bridge_run_batch
+targetRunnerData = list(
+{data}
+)
+parameterFile = "parameters.txt"
+trainInstancesDir = ""
+trainInstancesFile = "instances.txt"
+
+{"maxExperiments" if budget.unit == "runs" else "maxTime"} = {budget.amount}
+seed = {seed}
+
+# Elitist racing with a t-test and adaptive capping. Time is counted in evaluations.
+elitist = 1
+testType = "t-test"
+mu = {IRACE_MU}
+capping = 1
+boundMax = targetRunnerData$run_budget
+boundPar = {MISS_PENALTY}
+"""
+
+
+def write_scenario(
+    folder: Path,
+    problem: Problem,
+    space: Space,
+    budget: Budget,
+    seed: int,
+    engine: str,
+    *,
+    overwrite: bool = False,
+) -> Path:
+    """A folder that stock irace can run from anywhere. Returns the scenario file."""
+    # The interpreter's path stays unresolved: its symlink is what selects a virtual environment.
+    worker = {"engine": engine, "python": sys.executable}
+    texts = {
+        "scenario.txt": scenario_file(problem, budget, seed, worker),
+        "parameters.txt": parameter_file(space),
+        "instances.txt": instance_file(problem),
+        RUNNER: files(__package__).joinpath(RUNNER).read_text(encoding="utf-8"),
+    }
+    make_folder(folder)
+    for name, text in texts.items():
+        path = folder / name
+        if not overwrite and path.exists() and path.read_bytes() != text.encode():
+            raise UserError(f"{path} exists and differs; remove it, or choose another --out")
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder / "scenario.txt"

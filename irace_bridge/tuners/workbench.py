@@ -1,0 +1,56 @@
+"""What a tuner is given, and what it gives back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from irace_bridge.evaluation import Budget, Evaluator
+from irace_bridge.problems.base import Problem
+from irace_bridge.randomness import Purpose, run_seeds
+from irace_bridge.session import Session, ledger_name
+from irace_bridge.space.candidate import Candidate
+from irace_bridge.space.space import Space
+
+
+
+@dataclass(frozen=True)
+class Choice:
+    candidate: Candidate
+    predicted_ert: float
+
+
+@dataclass
+class Workbench:
+    tuner: str
+    problem: Problem
+    space: Space
+    budget: Budget
+    seed: int
+    session: Session
+    key: str  # tells this tuning's ledgers from those of others in the store
+    folder: Path  # for files of the tuner's own
+    evaluators: dict[str, Evaluator] = field(default_factory=dict)  # by ledger, in order of use
+    _seeds_taken: int = 0
+
+    @contextmanager
+    def evaluator(
+        self, budget: Budget | None = None, stage: str = "", shared: str = ""
+    ) -> Iterator[Evaluator]:
+        """An evaluator for one stage. Tunings that name the same `shared` subject share its runs."""
+        subject = shared or f"{self.tuner} {stage}".strip() + f": {self.key}"
+        with self.session.evaluator(self.problem, subject, budget or self.budget) as evaluator:
+            self.evaluators[ledger_name(self.problem, subject)] = evaluator
+            yield evaluator
+
+    @property
+    def left(self) -> Budget:
+        spent = sum(evaluator.spent for evaluator in self.evaluators.values())
+        return Budget(self.budget.amount - spent, self.budget.unit)
+
+    def new_seeds(self, *shape: int) -> np.ndarray:
+        count = int(np.prod(shape))
+        self._seeds_taken += count
+        return run_seeds(Purpose.TUNING, self.seed, self._seeds_taken - count, count).reshape(shape)

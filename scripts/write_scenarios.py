@@ -1,0 +1,26 @@
+"""Write scenarios/ again. A test fails while the committed files differ from these."""
+
+from pathlib import Path
+
+from irace_bridge.problems.create import FUNCTION_COUNT, make_problem
+from irace_bridge.space.space import make_space
+from irace_bridge.tuners.budgets import thesis_budget
+from irace_bridge.tuners.irace.scenario import RUNNER, instance_file, parameter_file, scenario_file
+
+FOLDER = Path(__file__).parent.parent / "scenarios"
+
+
+def scenario_texts():
+    space = make_space()
+    texts = {"parameters.txt": parameter_file(space), "instances.txt": instance_file(make_problem(1))}
+    for function in range(1, FUNCTION_COUNT + 1):
+        problem = make_problem(function)
+        budget = thesis_budget("irace", problem, space)
+        worker = {"engine": "compiled"}
+        texts[f"f{function}.txt"] = scenario_file(problem, budget, 1, worker, f"../R/{RUNNER}")
+    return texts
+
+
+if __name__ == "__main__":
+    for name, text in scenario_texts().items():
+        (FOLDER / name).write_text(text, encoding="utf-8")
