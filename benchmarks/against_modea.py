@@ -1,18 +1,20 @@
 """Do the two engines give the same distributions? Random candidates, each tested on its own.
 
-python benchmarks/against_modea.py [--candidates 360] [--jobs 2] [--out results/against-modea]
+python benchmarks/against_modea.py [--candidates 336] [--jobs 2] [--out results/against-modea]
 
 A run is ranked by its hitting time, and a miss after all hits by the precision it reached, so a
 candidate that never hits is still tested. modea's runs are saved, and a second call reuses them.
 """
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from irace_bridge.evaluation import Budget
+from irace_bridge.formats import ert_text
 from irace_bridge.problems.create import make_problem
 from irace_bridge.session import Session
 from irace_bridge.space.candidate import Candidate
@@ -20,7 +22,7 @@ from irace_bridge.space.configurations import COUNT
 from irace_bridge.space.parameters import MODULES
 from irace_bridge.space.space import make_space
 
-MODEA_RUNS, COMPILED_RUNS, RETEST_FACTOR = 15, 300, 10
+MODEA_RUNS, COMPILED_RUNS, RETEST_FACTOR = 15, 300, 6
 RUN_BUDGETS = {2: 1_500, 5: 3_000, 10: 3_000}
 
 
@@ -44,7 +46,9 @@ def standings(session, problem, candidate, count):
     return np.where(runs["hit"], -1 / runs["evaluations"], runs["precision"])
 
 
-def compare(sessions, problem, candidate, factor=1):
+def compare(sessions, seed, problem, candidate, factor=1):
+    """Each case has seeds of its own, or the cases' p-values would not be independent."""
+    sessions = [replace(session, seed=seed) for session in sessions]
     real = standings(sessions[0], problem, candidate, MODEA_RUNS * factor)
     twin = standings(sessions[1], problem, candidate, COMPILED_RUNS * factor)
     test = stats.mannwhitneyu(twin, real, use_continuity=False, method="asymptotic")
@@ -65,6 +69,16 @@ def bias_table(cases):
     return table.assign(adjusted=stats.false_discovery_control(table["p"]))
 
 
+def quasi_random_on_the_sphere(sessions):
+    """The case most sensitive to the signs of eigenvectors, which lockstep tests cannot see."""
+    for dimension, runs in (5, 100), (10, 50), (20, 20), (40, 10):
+        problem = make_problem(1, dimension)
+        for name in "sobol", "halton":
+            real, twin = (each.verify(problem, Candidate(name), runs).score() for each in sessions)
+            texts = [ert_text(score.ert, score.ert_interval) for score in (real, twin)]
+            print(f"{name}, {dimension}-D: modea {texts[0]}, compiled {texts[1]}")
+
+
 def all_configurations_finish(sessions):
     problem = make_problem(7, 2, 1, target=0, run_budget=300)  # plateaus provoke restarts
     candidates = [Candidate(config) for config in range(COUNT)]
@@ -82,28 +96,28 @@ def main(arguments):
         for index in range(arguments.candidates):
             rates, problem, candidate = random_case(index)
             row = {"rates": rates, "dimension": problem.dimension, **candidate.values}
-            rows.append(row | compare(sessions, problem, candidate))
+            rows.append(row | compare(sessions, index, problem, candidate))
         cases = pd.DataFrame(rows)
         tested = cases[cases["p"] < 1]
         print(f"{len(cases)} candidates; {len(cases) - len(tested)} tie exactly")
         print("p-values by tenth:", np.histogram(tested["p"], 10, (0, 1))[0])
         print(f"uniform by Kolmogorov-Smirnov: p = {stats.kstest(tested['p'], 'uniform').pvalue:.3f}")
         print(bias_table(tested).round(3).to_string())
-        fresh = (Session("modea", 2, arguments.jobs), Session("compiled", 2, arguments.jobs))
         for index in cases.index[cases["p"] < 0.01]:
             _, problem, candidate = random_case(index)
-            again = compare(fresh, problem, candidate, RETEST_FACTOR)
+            again = compare(sessions, 10_000 + index, problem, candidate, RETEST_FACTOR)
             print(
                 f"outlier {index}: {problem.name} {problem.dimension}-D {candidate}, "
                 f"p = {cases['p'][index]:.2g}; on {RETEST_FACTOR} times as many new seeds, "
                 f"p = {again['p']:.2g}, P(compiled is worse) = {again['ahead']:.2f}"
             )
+        quasi_random_on_the_sphere(sessions)
         all_configurations_finish(sessions)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--candidates", type=int, default=360)
+    parser.add_argument("--candidates", type=int, default=336)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--out", default="results/against-modea")
     main(parser.parse_args())

@@ -28,7 +28,8 @@ from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.configurations import COUNT
 
 CONFIGURATIONS = 6  # for each function
-MAX_RUN_BUDGET = 25_000
+SEEDS = 4  # for each configuration, on the compiled engine
+RUN_BUDGETS = {5: 25_000, 10: 12_000}
 
 
 class Points(Struct):
@@ -59,17 +60,17 @@ def seconds(action, repeats=1):
     return min(times)
 
 
-def engine_time(name, problem, candidates):
+def engine_time(name, problem, candidates, seeds=1):
     engine = make_engine(name, problem, jobs=1)
     places = np.arange(len(candidates))
     engine.execute(candidates, new_runs(places, 0, 0, 50), lambda: None)
-    runs = new_runs(places, 0, places, problem.run_budget)
+    runs = new_runs(places, 0, places + 100 * np.arange(seeds)[:, None], problem.run_budget)
 
     def execute():
         runs["evaluations"] = 0
         engine.execute(candidates, runs, lambda: None)
 
-    return seconds(execute, 3 if name == "compiled" else 1) / runs["evaluations"].sum()
+    return seconds(execute, 2 if name == "compiled" else 1) / runs["evaluations"].sum()
 
 
 def objective_time(instance, points):
@@ -133,16 +134,17 @@ def modcma_objective_time(problem, modules):
 
 
 def measure(function, dimension, generator):
-    problem = make_problem(function, dimension, 1, run_budget=min(5000 * dimension, MAX_RUN_BUDGET))
+    problem = make_problem(function, dimension, 1, run_budget=RUN_BUDGETS.get(dimension, 6_000))
     count = CONFIGURATIONS if dimension <= 10 else 2
     candidates = [Candidate(int(config)) for config in generator.integers(COUNT, size=count)]
     all_modules = [modcma_modules(candidate) for candidate in candidates]
     points, ioh_time = modcma_objective_time(problem, all_modules[0])
     instance = problem.instances[0]
     times = {
-        "compiled": engine_time("compiled", problem, candidates),
+        "compiled": engine_time("compiled", problem, candidates, SEEDS * CONFIGURATIONS // count),
         "modcma": modcma_time(problem, all_modules),
-        "compiled default": engine_time("compiled", problem, [Candidate(0)]),
+        "compiled default": engine_time("compiled", problem, [Candidate(0)], 16),
+        "compiled alone": engine_time("compiled", problem, [Candidate(0)]),
         "modcma default": modcma_time(problem, [c_maes.parameters.Modules()]),
         "ioh objective": ioh_time,
     }
@@ -168,6 +170,7 @@ def main(dimensions):
             ratios[f"modcma / compiled{kind}"] = theirs / ours
             beyond = (theirs - times["ioh objective"]) / (ours - times["objective"])
             ratios[f"  beyond the objective ({(beyond > 0).sum()} functions){kind}"] = beyond[beyond > 0]
+        ratios["modcma / compiled default, one run alone"] = times["modcma default"] / times["compiled alone"]
         for name, ratio in ratios.items():
             print(f"{name}: {gmean(ratio):.2f}")
 

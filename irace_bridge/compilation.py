@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_COMPILED_SOURCES = ("**/compiled/*.py", "space/parameters.py", "problems/base.py", "compilation.py")
+_SHARED_SOURCES = ("space/parameters.py", "problems/base.py", "compilation.py")
 
 # Division by zero gives inf or NaN, as it does in modea's numpy.
 _INTERNAL = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -34,12 +34,12 @@ def compiled(function: Function) -> Function:
 
 
 @cache
-def cache_folder() -> Path:
-    """A folder for this version of the source: numba notices a change to one file only."""
+def cache_folder(package: Path) -> Path:
+    """A folder for this version of a package's source: numba notices a change to one file only."""
     digest = hashlib.sha256()
-    for pattern in _COMPILED_SOURCES:
-        for source in sorted(Path(__file__).parent.glob(pattern)):
-            digest.update(source.read_bytes())
+    shared = [Path(__file__).parent / name for name in _SHARED_SOURCES]
+    for source in sorted(package.glob("*.py")) + shared:
+        digest.update(source.read_bytes())
     root = Path(os.environ.get("IRACE_BRIDGE_CACHE") or user_cache_path("irace-bridge"))
     folder = root / digest.hexdigest()[:16]
     try:
@@ -68,7 +68,8 @@ class Entry:
     """A function that Python calls: free of the GIL, and compiled once for all processes."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+        self._folder = cache_folder(Path(function.__code__.co_filename).parent)
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
         try:
             self._dispatcher = numba.njit(
                 nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True
@@ -84,8 +85,11 @@ class Entry:
             if signature not in self._dispatcher.overloads:
                 # numba's index is not safe from two writers, and one compilation serves all.
                 with (
-                    FileLock(cache_folder() / "lock"),
+                    FileLock(self._folder / "lock"),
                     event.install_listener("numba:compile", _Announcement(what)),
                 ):
                     self._dispatcher.compile(signature)
         return cast(Callable[..., Any], self._dispatcher)
+
+    def call(self, what: str, *arguments: object) -> Any:
+        return self.ready(what, *arguments)(*arguments)

@@ -86,10 +86,15 @@ class Tally:
         with np.errstate(divide="ignore"):
             return np.asarray(evaluations / successes)
 
+    @property
+    def ert(self) -> float:
+        evaluations, successes = map(int, self._blocks.sum(axis=1))
+        return evaluations / successes if successes else math.inf
+
     def score(self) -> Score:
         evaluations, successes = map(int, self._blocks.sum(axis=1))
         return Score(
-            ert=evaluations / successes if successes else math.inf,
+            ert=self.ert,
             ert_interval=interval(self.resampled_erts()),
             penalized_aht=self._penalized / self._runs,
             successes=successes,

@@ -1,6 +1,6 @@
 """What a command works with: an engine, workers, a store, a seed and a progress bar."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -38,6 +38,7 @@ class Session:
     jobs: int | None = None  # all cores
     progress: bool = False
     store: Store | None = None
+    on_progress: Callable[[int], object] | None = None  # in place of the bar
     _latest: tuple[Problem, Engine] | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -83,20 +84,19 @@ class Session:
         ledger = self.store and Ledger(self.store, ledger_name(problem, subject), problem.settings)
         label = f"{problem.name} {subject.partition(':')[0]}"
         with self.bar(label, budget.amount, budget.unit) as bar:
-            yield Evaluator(problem, self.engine_for(problem), budget, ledger, bar.update)
+            yield Evaluator(problem, self.engine_for(problem), budget, ledger, self.on_progress or bar.update)
 
     def fresh_runs(
         self,
         problem: Problem,
         candidate: Candidate,
         count: int = VERIFICATION_RUNS,
-        purpose: Purpose = Purpose.VERIFICATION,
     ) -> Iterator[np.ndarray]:
         """Runs, in chunks, on seeds that no tuner sees and that all candidates share."""
-        subject = f"{purpose.name.lower()}: {candidate}"
+        subject = f"verification: seed {self.seed}, {candidate}"
         with self.evaluator(problem, subject, Budget(count)) as evaluator:
             for first in range(0, count, CHUNK):
-                seeds = run_seeds(purpose, self.seed, first, min(CHUNK, count - first))
+                seeds = run_seeds(Purpose.VERIFICATION, self.seed, first, min(CHUNK, count - first))
                 yield evaluator.run_grid([candidate], seeds, first)[0]
 
     def verify(self, problem: Problem, candidate: Candidate, count: int = VERIFICATION_RUNS) -> Tally:

@@ -91,6 +91,13 @@ class Tuning:
         saved = session.saved.note(f"result of {self.name}")
         return saved and Record(**{**saved, "candidate": Candidate(**saved["candidate"])})
 
+    def failure(self, session: Session) -> str | None:
+        failure: str | None = session.saved.note(f"failure of {self.name}")
+        return failure
+
+    def save_failure(self, session: Session, reason: str | None) -> None:
+        session.saved.save_note(f"failure of {self.name}", reason)
+
     def carry_out(self, session: Session, folder: Path | None = None) -> Record:
         """Tune, resuming from the store, unless that is done. `folder` is for the tuner's files."""
         if finished := self.record(session):

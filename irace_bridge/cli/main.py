@@ -24,6 +24,7 @@ from irace_bridge.cli.options import (
     take_function,
     with_options,
 )
+from irace_bridge.errors import RunError
 from irace_bridge.space.configurations import config_id
 from irace_bridge.tuners import TUNERS
 
@@ -85,6 +86,30 @@ def tune(options: Options, as_json: Json = False) -> None:
         printing.print_json(result.to_dict())
     else:
         printing.print_tuning(result, options.get("engine", "compiled"), options.get("seed", 1))
+
+
+@app.command()
+@with_options(
+    PROBLEM
+    | {
+        "tuners": option(str, f"Among {', '.join(TUNERS)}. [default: irace,mipego]", metavar="A,B"),
+        "repeats": option(int, "Tunings of each function by each tuner. [default: 5]"),
+    }
+    | BUDGET
+    | {"thesis_budgets": option(bool, "Give each tuner its own budget in the thesis.", "--thesis-budgets")}
+    | SPACE
+    | SESSION
+    | OUT
+)
+def compare(options: Options, as_json: Json = False) -> None:
+    """Set tuners against each other at equal budgets."""
+    comparison = irace_bridge.compare(take_function(options), **options)
+    if as_json:
+        printing.print_json(comparison.to_dict())
+    else:
+        printing.print_comparison(comparison)
+    if comparison.summary["not_done"].any():
+        raise RunError("some tunings failed; the same command tries them again")
 
 
 def main() -> None:

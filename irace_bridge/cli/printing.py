@@ -8,6 +8,7 @@ from irace_bridge.space.parameters import MODULES
 
 if TYPE_CHECKING:
     from irace_bridge.api.tune import TuneResult
+    from irace_bridge.comparison.tables import Comparison
     from irace_bridge.measures import Score
     from irace_bridge.problems.base import Problem
 
@@ -62,3 +63,12 @@ Run it from Python; engine='modea' hands it to the real package:
   winner = irace_bridge.{result.candidate!r}
   result = irace_bridge.run({function!r}, winner, {arguments})
   print(result.ert)""")
+
+
+def print_comparison(comparison: "Comparison") -> None:
+    from irace_bridge.comparison.display import remarks, table4, table5
+
+    thesis = " [the thesis's]" if comparison.by_function["thesis_ert"].notna().any() else ""
+    print(f"Verified ERT, geometric mean over repeats (95% interval){thesis}")
+    print(table5(comparison).to_string(), table4(comparison).to_string(), "", sep="\n\n", end="")
+    print(*remarks(comparison), f"Saved as CSV and JSON in {comparison.folder}", sep="\n")

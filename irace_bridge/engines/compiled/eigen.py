@@ -1,6 +1,10 @@
 """Eigenvectors of symmetric matrices: Householder reduction, then implicit QL.
 
-The method is LAPACK's (Golub and Van Loan, section 8.3). On a small matrix it is one long chain of
+The method is LAPACK's (Golub and Van Loan, section 8.3), and so are the signs of the vectors, up to
+25 dimensions, where LAPACK changes method. Signs matter: quasi-random points are not symmetric, and
+with other signs Halton's take 13% longer on the 10-D sphere.
+
+On a small matrix the method is one long chain of
 divisions and square roots, each waiting for the last, so here every number is a vector with a lane
 for each of several runs. A lane that has converged is left exactly as it is, so no run's result
 depends on its neighbours.
@@ -11,6 +15,7 @@ import math
 from irace_bridge.compilation import compiled, inlined
 from irace_bridge.engines.compiled.state import Eigen
 from irace_bridge.engines.compiled.vectors import (
+    Mask,
     Vector,
     any_lane,
     copysign,
@@ -107,31 +112,69 @@ def _multiply_reflections(eigen: Eigen) -> None:
 
 
 @inlined
+def _put_smaller_end_first(eigen: Eigen) -> Mask:
+    """QL on the reversed matrix is the QR that LAPACK turns to. Returns where it was reversed."""
+    d, e, q, end = eigen.values, eigen.off_diagonal, eigen.vectors, eigen.n - 1
+    reverse = abs(d[end]) < abs(d[0])
+    for i in range(eigen.n // 2):
+        d[i], d[end - i] = _swapped(reverse, d[i], d[end - i])
+        e[i], e[end - 1 - i] = _swapped(reverse, e[i], e[end - 1 - i])
+        for j in range(eigen.n):
+            q[i, j], q[end - i, j] = _swapped(reverse, q[i, j], q[end - i, j])
+    return reverse
+
+
+@inlined
+def _swapped(lanes: Mask, first: Vector, second: Vector) -> tuple[Vector, Vector]:
+    return where(lanes, second, first), where(lanes, first, second)
+
+
+@inlined
 def _block_end(eigen: Eigen, first: int) -> Vector:
     """The first place from `first` on where the off-diagonal is negligible."""
     d, e = eigen.values, eigen.off_diagonal
     last = zeros_like(d[0]) + (eigen.n - 1)
     for i in range(eigen.n - 2, first - 1, -1):
-        last = where(abs(e[i]) > _EPSILON * (abs(d[i]) + abs(d[i + 1])) + _NEGLIGIBLE, last, i)
+        last = where(e[i] * e[i] > _EPSILON**2 * abs(d[i] * d[i + 1]) + _NEGLIGIBLE**2, last, i)
     return last
 
 
 @inlined
 def _diagonalise(eigen: Eigen) -> None:
+    reverse = _put_smaller_end_first(eigen)
     for first in range(eigen.n - 1):
         last = _block_end(eigen, first)
         for _ in range(_MAX_SWEEPS):
-            if not any_lane(last > first):
+            if not any_lane(last > first + 1):
                 break
-            _sweep(eigen, first, last)
+            _sweep(eigen, first, where(last > first + 1, last, first))
             last = _block_end(eigen, first)
-        eigen.size[0] = where(last > first, 0.0, eigen.size[0])
+        eigen.size[0] = where(last > first + 1, 0.0, eigen.size[0])
+        if any_lane(last > first):
+            _solve_pair(eigen, first, last > first, reverse)
 
 
 @inlined
-def _wilkinson_shift(eigen: Eigen, i: int) -> Vector:
+def _pair_tangent(eigen: Eigen, i: int) -> Vector:
+    """The tangent of the smaller rotation that diagonalises the 2 x 2 block at i."""
     half_gap, e = 0.5 * (eigen.values[i + 1] - eigen.values[i]), eigen.off_diagonal[i]
-    return eigen.values[i] - e * e / (half_gap + copysign(sqrt(half_gap * half_gap + e * e), half_gap))
+    return e / (half_gap + copysign(sqrt(half_gap * half_gap + e * e), half_gap))
+
+
+@inlined
+def _solve_pair(eigen: Eigen, i: int, lanes: Mask, reverse: Mask) -> None:
+    d, e, q = eigen.values, eigen.off_diagonal, eigen.vectors
+    tangent = where(lanes, _pair_tangent(eigen, i), 0.0)
+    c = 1.0 / sqrt(1.0 + tangent * tangent)
+    # LAPACK's dlaev2 negates the upper vector, and the lower one unless its value is the larger.
+    upper, lower = _swapped(reverse, d[i], d[i + 1])
+    here, below = _swapped(reverse, -c, where(lower > upper, c, -c))
+    here, below = where(lanes, here, 1.0), where(lanes, below, 1.0)
+    for j in range(eigen.n):
+        a, b = q[i, j], q[i + 1, j]
+        q[i, j], q[i + 1, j] = here * (a - tangent * b), below * (b + tangent * a)
+    d[i] -= tangent * e[i]
+    d[i + 1] += tangent * e[i]
 
 
 @inlined
@@ -142,7 +185,7 @@ def _sweep(eigen: Eigen, first: int, last: Vector) -> None:
     start after a division, while the slower square root is still under way.
     """
     d, e, q = eigen.values, eigen.off_diagonal, eigen.vectors
-    shift = _wilkinson_shift(eigen, first)
+    shift = d[first] - _pair_tangent(eigen, first) * e[first]  # Wilkinson's
     g = s = s_squared = correction = zeros_like(shift)
     c = g + 1.0
     for i in range(eigen.n - 2, first - 1, -1):
@@ -152,7 +195,7 @@ def _sweep(eigen: Eigen, first: int, last: Vector) -> None:
         f, b = where(starting, 1.0, s) * e_i, c * e_i
         f_squared = where(starting, 1.0, s_squared) * (e_i * e_i)
         r_squared = f_squared + g * g
-        inverse, r = 1.0 / r_squared, sqrt(r_squared)
+        inverse, r = 1.0 / r_squared, copysign(sqrt(r_squared), g)
         c, s, s_squared = g * inverse * r, f * inverse * r, f_squared * inverse
         below = d[i + 1] - correction
         turn = (d[i] - below) * f + 2.0 * b * g

@@ -10,6 +10,7 @@ from modea.Utils import getOpts
 
 from irace_bridge.engines.halton import Halton
 from irace_bridge.problems.base import BOX, Objective, Problem
+from irace_bridge.randomness import global_generator_seeded
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.configurations import digits_of
 from irace_bridge.space.parameters import PARAMETERS
@@ -84,3 +85,12 @@ class Optimizer(CustomizedES):  # type: ignore[misc]
     def recordStatistics(self) -> None:
         super().recordStatistics()
         self.parameters.is_fitness_flat |= self._within_tolerance
+
+
+def default_values(candidate: Candidate, problem: Problem) -> dict[str, float]:
+    """The value that modea gives each hyperparameter at the start of a run."""
+    with global_generator_seeded(0):
+        parameters = Optimizer(candidate, problem, lambda x: 0.0).parameters
+    values = {name: getattr(parameters, p.modea_name) for name, p in PARAMETERS.items() if p.modea_name}
+    unnamed = {"population": parameters.lambda_, "parent_share": 0.5, "sigma0": parameters.sigma}
+    return {name: float(value) for name, value in (dict.fromkeys(PARAMETERS, 0) | values | unnamed).items()}

@@ -1,0 +1,1 @@
+"""The two loops where stock mipego spends its time, in numba."""

@@ -1,0 +1,68 @@
+"""`--tuner mipego`: a random design, then one point at a time by expected improvement."""
+
+import contextlib
+
+import numpy as np
+
+from irace_bridge.engines.modea.optimizer import default_values
+from irace_bridge.evaluation import BudgetSpent, Evaluator
+from irace_bridge.measures import best_first, ert, finite_ert
+from irace_bridge.randomness import global_generator_seeded
+from irace_bridge.space.candidate import Candidate
+from irace_bridge.space.space import Space
+from irace_bridge.tuners.budgets import runs_per_point
+from irace_bridge.tuners.mipego.model import TREES
+from irace_bridge.tuners.mipego.optimizer import Optimizer, Point, candidate_at
+from irace_bridge.tuners.workbench import Choice, Workbench
+
+# The thesis: 250 of 1,000 points for modules and rates together, 20 of 200 for rates alone.
+JOINT_DESIGN_SHARE, RATES_DESIGN_SHARE = 0.25, 0.1
+
+
+def tune(bench: Workbench, trees: int = TREES) -> Choice:
+    with bench.evaluator() as evaluator:
+        return search(bench, evaluator, bench.space, trees)
+
+
+def _default_point(space: Space, evaluator: Evaluator) -> tuple[Point, Candidate]:
+    """modea's own hyperparameters, and where they lie. Any outside its range moves to its end."""
+    values = default_values(space.candidate({}), evaluator.problem)
+    point: Point = []
+    outside = {}
+    for each in space.ranges:
+        value = values[each.name]
+        inside = min(max(value, each.values[0]), each.values[-1])
+        point.append(each.values.index(inside) if each.is_choice else each.position_of(inside))
+        if inside != value:
+            outside[each.name] = inside
+    return point, space.candidate(outside)
+
+
+def search(bench: Workbench, evaluator: Evaluator, space: Space, trees: int = TREES) -> Choice:
+    """Spend this evaluator's budget, which must pay for at least one point."""
+    per_point = runs_per_point(bench.problem)
+    affordable = evaluator.budget.sure_runs(bench.problem) // per_point
+    share = JOINT_DESIGN_SHARE if space.has_modules else RATES_DESIGN_SHARE
+    seed = int(bench.new_seeds(1)[0])
+    tried: list[Candidate] = []
+    runs: list[np.ndarray] = []
+
+    def evaluate(candidates: list[Candidate]) -> np.ndarray:
+        rows = evaluator.run_grid(candidates, bench.new_seeds(len(candidates), per_point))
+        tried.extend(candidates)
+        runs.extend(rows)
+        return finite_ert(rows)  # mipego drops an infinite value, and so would not learn from failure
+
+    with global_generator_seeded(seed), contextlib.suppress(BudgetSpent):
+        optimizer = Optimizer(space, seed, trees)
+        points = optimizer.ask(min(affordable, max(3, round(share * affordable))))
+        design = [candidate_at(space, point) for point in points]
+        if not space.has_modules:
+            points[0], design[0] = _default_point(space, evaluator)
+        values = evaluate(design)
+        while evaluator.budget.amount - evaluator.spent >= per_point:
+            optimizer.tell(points, values)
+            points = optimizer.ask()
+            values = evaluate([candidate_at(space, points[0])])
+    best = best_first(np.array(runs))[0]
+    return Choice(tried[best], ert(runs[best]))
