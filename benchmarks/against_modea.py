@@ -101,7 +101,9 @@ def main(arguments):
         tested = cases[cases["p"] < 1]
         print(f"{len(cases)} candidates; {len(cases) - len(tested)} tie exactly")
         print("p-values by tenth:", np.histogram(tested["p"], 10, (0, 1))[0])
-        print(f"uniform by Kolmogorov-Smirnov: p = {stats.kstest(tested['p'], 'uniform').pvalue:.3f}")
+        print(
+            f"uniform by Kolmogorov-Smirnov: p = {stats.kstest(tested['p'], 'uniform').pvalue:.3f}"
+        )
         print(bias_table(tested).round(3).to_string())
         for index in cases.index[cases["p"] < 0.01]:
             _, problem, candidate = random_case(index)

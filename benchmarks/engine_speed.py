@@ -91,12 +91,16 @@ def modcma_modules(candidate):
     modules.threshold_convergence = bool(candidate.threshold)
     modules.bound_correction = options.CorrectionMethod.MIRROR
     if candidate.mirrored:
-        modules.mirrored = options.Mirror.PAIRWISE if candidate.pairwise else options.Mirror.MIRRORED
+        modules.mirrored = (
+            options.Mirror.PAIRWISE if candidate.pairwise else options.Mirror.MIRRORED
+        )
     if candidate.tpa:
         modules.ssa = options.StepSizeAdaptation.TPA
     if candidate.weights:
         modules.weights = options.RecombinationWeights.EQUAL
-    modules.sampler = getattr(options.BaseSampler, ("UNIFORM", "SOBOL", "HALTON")[candidate.sampler])
+    modules.sampler = getattr(
+        options.BaseSampler, ("UNIFORM", "SOBOL", "HALTON")[candidate.sampler]
+    )
     restarts = ("NONE", "IPOP", "BIPOP")[candidate.restarts]
     modules.restart_strategy = getattr(options.RestartStrategy, restarts)
     return modules
@@ -125,7 +129,9 @@ def modcma_time(problem, all_modules):
 def modcma_objective_time(problem, modules):
     """Points that modcma visits, and what ioh takes for each in one call from Python."""
     points = []
-    modcma_run(problem, modules, lambda function: lambda x: (points.append(x.copy()), function(x))[1])
+    modcma_run(
+        problem, modules, lambda function: lambda x: (points.append(x.copy()), function(x))[1]
+    )
     instance = problem.instances[0]
     function = ioh.get_problem(instance.function, instance.number, problem.dimension)
     sample = np.array(points[:: len(points) // 2000 + 1])
@@ -169,8 +175,12 @@ def main(dimensions):
             theirs, ours = times["modcma" + kind], times["compiled" + kind]
             ratios[f"modcma / compiled{kind}"] = theirs / ours
             beyond = (theirs - times["ioh objective"]) / (ours - times["objective"])
-            ratios[f"  beyond the objective ({(beyond > 0).sum()} functions){kind}"] = beyond[beyond > 0]
-        ratios["modcma / compiled default, one run alone"] = times["modcma default"] / times["compiled alone"]
+            ratios[f"  beyond the objective ({(beyond > 0).sum()} functions){kind}"] = beyond[
+                beyond > 0
+            ]
+        ratios["modcma / compiled default, one run alone"] = (
+            times["modcma default"] / times["compiled alone"]
+        )
         for name, ratio in ratios.items():
             print(f"{name}: {gmean(ratio):.2f}")
 

@@ -46,7 +46,10 @@ def cache_folder(package: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        print(f"Cannot write to {root}; set IRACE_BRIDGE_CACHE to keep compiled code.", file=sys.stderr)
+        print(
+            f"Cannot write to {root}; set IRACE_BRIDGE_CACHE to keep compiled code.",
+            file=sys.stderr,
+        )
         return Path(tempfile.mkdtemp(prefix="irace-bridge-"))
     return folder
 

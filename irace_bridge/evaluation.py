@@ -67,7 +67,9 @@ class Evaluator:
             done += len(chunk)
         return runs
 
-    def grid(self, candidates: Sequence[Candidate], seeds: np.ndarray, first: int = 0) -> np.ndarray:
+    def grid(
+        self, candidates: Sequence[Candidate], seeds: np.ndarray, first: int = 0
+    ) -> np.ndarray:
         """Unfinished runs, a row a candidate: one for each seed, on the instances in turn."""
         instances = (first + np.arange(seeds.shape[-1])) % len(self.problem.instances)
         places = np.arange(len(candidates))[:, None]

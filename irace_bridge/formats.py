@@ -10,7 +10,11 @@ def number(value: float) -> str:
 
 
 def ert_text(ert: float, interval: Sequence[float]) -> str:
-    return "no hit" if math.isinf(ert) else f"{number(ert)} ({number(interval[0])} to {number(interval[1])})"
+    return (
+        "no hit"
+        if math.isinf(ert)
+        else f"{number(ert)} ({number(interval[0])} to {number(interval[1])})"
+    )
 
 
 def _finite(value: object) -> object:

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def runs_frame(labels: Sequence[str], candidates: Sequence[Candidate], runs: np.ndarray) -> "pd.DataFrame":
+def runs_frame(
+    labels: Sequence[str], candidates: Sequence[Candidate], runs: np.ndarray
+) -> "pd.DataFrame":
     """A row a run: the candidate's settings, the instance's label, and how the run went."""
     import pandas as pd
 

@@ -16,7 +16,9 @@ RUN = np.dtype(
 )
 
 
-def new_runs(candidate: ArrayLike, instance: ArrayLike, seed: ArrayLike, cap: ArrayLike) -> np.ndarray:
+def new_runs(
+    candidate: ArrayLike, instance: ArrayLike, seed: ArrayLike, cap: ArrayLike
+) -> np.ndarray:
     """Unfinished runs, one for each element of the arguments broadcast together."""
     runs = np.zeros(np.broadcast(candidate, instance, seed, cap).shape, RUN)
     runs["candidate"], runs["instance"], runs["seed"], runs["cap"] = candidate, instance, seed, cap

@@ -84,7 +84,9 @@ class Session:
         ledger = self.store and Ledger(self.store, ledger_name(problem, subject), problem.settings)
         label = f"{problem.name} {subject.partition(':')[0]}"
         with self.bar(label, budget.amount, budget.unit) as bar:
-            yield Evaluator(problem, self.engine_for(problem), budget, ledger, self.on_progress or bar.update)
+            yield Evaluator(
+                problem, self.engine_for(problem), budget, ledger, self.on_progress or bar.update
+            )
 
     def fresh_runs(
         self,
@@ -99,7 +101,9 @@ class Session:
                 seeds = run_seeds(Purpose.VERIFICATION, self.seed, first, min(CHUNK, count - first))
                 yield evaluator.run_grid([candidate], seeds, first)[0]
 
-    def verify(self, problem: Problem, candidate: Candidate, count: int = VERIFICATION_RUNS) -> Tally:
+    def verify(
+        self, problem: Problem, candidate: Candidate, count: int = VERIFICATION_RUNS
+    ) -> Tally:
         tally = Tally(problem.run_budget)
         for runs in self.fresh_runs(problem, candidate, count):
             tally.add(runs)

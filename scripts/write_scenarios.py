@@ -12,7 +12,10 @@ FOLDER = Path(__file__).parent.parent / "scenarios"
 
 def scenario_texts():
     space = make_space()
-    texts = {"parameters.txt": parameter_file(space), "instances.txt": instance_file(make_problem(1))}
+    texts = {
+        "parameters.txt": parameter_file(space),
+        "instances.txt": instance_file(make_problem(1)),
+    }
     for function in range(1, FUNCTION_COUNT + 1):
         problem = make_problem(function)
         budget = thesis_budget("irace", problem, space)

@@ -146,7 +146,9 @@ def run_in_lockstep(candidate, problem, seed=1, kernel_candidate=None, function=
         optimizer = Lockstep(candidate, problem, kernel)
     with (
         patch.object(Sampling.GaussianSampling, "next", column(normal, noise)),
-        patch("numpy.random.rand", np.random.rand if problem.normal_start else column(uniform, starts)),
+        patch(
+            "numpy.random.rand", np.random.rand if problem.normal_start else column(uniform, starts)
+        ),
         patch("numpy.random.randn", column(normal, starts)),
         patch("numpy.random.random", lambda: uniform(starts)),
         patch.object(Sampling.OrthogonalSampling, GRAM_SCHMIDT, stop_at_dependent_samples),

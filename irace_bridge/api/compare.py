@@ -3,7 +3,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Unpack
 
-from irace_bridge.api.options import TuningOptions, check_names, problem_from, session_from, space_from
+from irace_bridge.api.options import (
+    TuningOptions,
+    check_names,
+    problem_from,
+    session_from,
+    space_from,
+)
 from irace_bridge.comparison.plan import plan, tuner_list
 from irace_bridge.comparison.processes import carry_out_all
 from irace_bridge.comparison.tables import Comparison, summarise
@@ -30,7 +36,9 @@ def compare(
     own. The same call resumes. A failed tuning is a row of the result, not an exception.
     """
     check_names(options, TuningOptions.__annotations__)
-    problems = [problem_from(each, options) for each in number_list("function", function, FUNCTION_COUNT)]
+    problems = [
+        problem_from(each, options) for each in number_list("function", function, FUNCTION_COUNT)
+    ]
     names, space, session = tuner_list(tuners), space_from(options), session_from(options)
     each = make_budget(budget, evaluations)
     if thesis_budgets and each:

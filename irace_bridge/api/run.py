@@ -39,7 +39,9 @@ class RunResult(Score):
         """A row a run. Very many runs are not kept in memory, but repeated from their seeds."""
         runs = self._first_runs
         if self.runs > CHUNK:
-            runs = np.concatenate(list(self._session.fresh_runs(self.problem, self.candidate, self.runs)))
+            runs = np.concatenate(
+                list(self._session.fresh_runs(self.problem, self.candidate, self.runs))
+            )
         return runs_frame([each.label for each in self.problem.instances], [self.candidate], runs)
 
 
@@ -59,12 +61,19 @@ def run(
     `options` are any parameter of the candidate, and the problem's and the session's options.
     With `out`, runs are saved there and a second call resumes.
     """
-    check_names(options, [*ProblemOptions.__annotations__, *SessionOptions.__annotations__, *PARAMETERS])
+    check_names(
+        options, [*ProblemOptions.__annotations__, *SessionOptions.__annotations__, *PARAMETERS]
+    )
     problem, session = problem_from(function, options), session_from(options)
     base = config if isinstance(config, Candidate) else Candidate(config)
     candidate = base.replace(**{name: options[name] for name in PARAMETERS if name in options})
     whole_number("runs", runs, 1, MAX_RUNS)
-    settings = {"command": "run", "problem": problem.settings, "candidate": candidate.to_dict(), "runs": runs}
+    settings = {
+        "command": "run",
+        "problem": problem.settings,
+        "candidate": candidate.to_dict(),
+        "runs": runs,
+    }
     with nullcontext(session) if out is None else session.saving(out, "run", settings) as working:
         chunks = working.fresh_runs(problem, candidate, runs)
         first = next(chunks)
@@ -72,5 +81,9 @@ def run(
         for chunk in chunks:
             tally.add(chunk)
     return RunResult(
-        **vars(tally.score()), candidate=candidate, problem=problem, _session=session, _first_runs=first
+        **vars(tally.score()),
+        candidate=candidate,
+        problem=problem,
+        _session=session,
+        _first_runs=first,
     )

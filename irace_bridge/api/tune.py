@@ -4,7 +4,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from irace_bridge.api.options import TuningOptions, check_names, problem_from, session_from, space_from
+from irace_bridge.api.options import (
+    TuningOptions,
+    check_names,
+    problem_from,
+    session_from,
+    space_from,
+)
 from irace_bridge.frames import runs_frame
 from irace_bridge.measures import Score
 from irace_bridge.problems.base import Problem
@@ -71,7 +77,11 @@ def tune(
     Every run is saved in `out`, by default a folder under `results`, and the same call resumes.
     """
     check_names(options, TuningOptions.__annotations__)
-    problem, space, session = problem_from(function, options), space_from(options), session_from(options)
+    problem, space, session = (
+        problem_from(function, options),
+        space_from(options),
+        session_from(options),
+    )
     tuning = Tuning.checked(tuner, problem, space, make_budget(budget, evaluations), session.seed)
     tuning.require_tools()
     settings = {"command": "tune", **tuning.settings()}

@@ -56,7 +56,9 @@ def run(options: Options, as_json: Json = False) -> None:
         return
     print(printing.problem_line(result.problem), result.candidate.in_words(), "", sep="\n")
     print("ERT (95% interval) ", printing.score_line(result))
-    print(f"penalized AHT       {result.penalized_aht:,.0f}\nevaluations         {result.evaluations:,}")
+    print(
+        f"penalized AHT       {result.penalized_aht:,.0f}\nevaluations         {result.evaluations:,}"
+    )
 
 
 @app.command()
@@ -96,7 +98,11 @@ def tune(options: Options, as_json: Json = False) -> None:
         "repeats": option(int, "Tunings of each function by each tuner. [default: 5]"),
     }
     | BUDGET
-    | {"thesis_budgets": option(bool, "Give each tuner its own budget in the thesis.", "--thesis-budgets")}
+    | {
+        "thesis_budgets": option(
+            bool, "Give each tuner its own budget in the thesis.", "--thesis-budgets"
+        )
+    }
     | SPACE
     | SESSION
     | OUT

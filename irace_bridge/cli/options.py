@@ -16,14 +16,18 @@ Options = dict[str, Any]
 
 def option(kind: Any, text: str, *flags: str, metavar: str | None = None) -> Any:
     """An option whose default is the library's, so that defaults are stated once."""
-    return Annotated[kind | None, typer.Option(*flags, help=text, metavar=metavar, show_default=False)]
+    return Annotated[
+        kind | None, typer.Option(*flags, help=text, metavar=metavar, show_default=False)
+    ]
 
 
 def _parameter_option(parameter: Parameter) -> Any:
     if parameter.levels:
         return option(str, f"Module: {parameter.help}.", metavar="|".join(parameter.levels))
     low, high = parameter.limits
-    return option(str, f"{parameter.help[0].upper()}{parameter.help[1:]}.", metavar=f"{low:g}..{high:g}")
+    return option(
+        str, f"{parameter.help[0].upper()}{parameter.help[1:]}.", metavar=f"{low:g}..{high:g}"
+    )
 
 
 PROBLEM = {
@@ -32,9 +36,15 @@ PROBLEM = {
     "instances": option(str, "BBOB instances. [default: 1-5]"),
     "target": option(float, "Distance to the optimum that ends a run. [default: the thesis's]"),
     "run_budget": option(int, "Evaluations a run may take. [default: 5000 x dimension]"),
-    "protocol": option(str, "2019 repeats the thesis's runs. [default: standard]", metavar="standard|2019"),
+    "protocol": option(
+        str, "2019 repeats the thesis's runs. [default: standard]", metavar="standard|2019"
+    ),
 }
-ENGINE = {"engine": option(str, "modea is the real package. [default: compiled]", metavar="compiled|modea")}
+ENGINE = {
+    "engine": option(
+        str, "modea is the real package. [default: compiled]", metavar="compiled|modea"
+    )
+}
 SEED = {"seed": option(int, "Decides every random choice. [default: 1]")}
 JOBS = {"jobs": option(int, "Cores to use. [default: all]")}
 SESSION = ENGINE | SEED | JOBS
@@ -47,7 +57,9 @@ SPACE = {
     "config": option(str, "Keep this configuration and tune only its hyperparameters."),
     "fix": option(list[str], "Set a parameter. May be repeated.", metavar="NAME=VALUE"),
     "drop": option(list[str], "Leave a parameter at modea's default.", metavar="NAME"),
-    "narrow": option(list[str], "Give a range, or levels: c1=0:0.1, sampler=0,1.", metavar="NAME=RANGE"),
+    "narrow": option(
+        list[str], "Give a range, or levels: c1=0:0.1, sampler=0,1.", metavar="NAME=RANGE"
+    ),
 }
 BUDGET = {
     "budget": option(int, "Runs to spend on a tuning. [default: as in the thesis]", metavar="RUNS"),
@@ -74,7 +86,9 @@ def _for_library(given: Mapping[str, Any]) -> Options:
         options["fix"] = _assignments("fix", options["fix"])
     if "narrow" in options:
         ranges = _assignments("narrow", options["narrow"])
-        options["narrow"] = {name: text.replace(":", ",").split(",") for name, text in ranges.items()}
+        options["narrow"] = {
+            name: text.replace(":", ",").split(",") for name, text in ranges.items()
+        }
     if "drop" in options:
         options["drop"] = [name.strip() for names in options["drop"] for name in names.split(",")]
     return options
@@ -89,8 +103,13 @@ def with_options(shared: Mapping[str, Any]) -> Callable[[Callable[..., None]], C
             command(_for_library({name: given.pop(name) for name in shared}), **given)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
-        own = [each.replace(kind=keyword) for each in inspect.signature(command).parameters.values()]
-        added = [inspect.Parameter(name, keyword, default=None, annotation=hint) for name, hint in shared.items()]
+        own = [
+            each.replace(kind=keyword) for each in inspect.signature(command).parameters.values()
+        ]
+        added = [
+            inspect.Parameter(name, keyword, default=None, annotation=hint)
+            for name, hint in shared.items()
+        ]
         parameters = [*added[:1], *own[1:], *added[1:]]
         wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {each.name: each.annotation for each in parameters}

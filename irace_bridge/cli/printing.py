@@ -19,11 +19,21 @@ def print_json(value: object) -> None:
 
 def print_configuration(config: int, as_json: bool) -> None:
     digits = digits_of(config)
-    levels = {module.name: module.levels[digit] for module, digit in zip(MODULES, digits, strict=True)}
+    levels = {
+        module.name: module.levels[digit] for module, digit in zip(MODULES, digits, strict=True)
+    }
     common = next((name for name, each in COMMON.items() if each == config), None)
     text = "".join(map(str, digits))
     if as_json:
-        print_json({"config": config, "digits": text, "name": name_of(config), "common": common, "modules": levels})
+        print_json(
+            {
+                "config": config,
+                "digits": text,
+                "name": name_of(config),
+                "common": common,
+                "modules": levels,
+            }
+        )
         return
     print(f"ID      {config}\ndigits  {text}\nname    {name_of(config)}\n\n{in_words(config)}")
     if common:
@@ -39,13 +49,17 @@ def problem_line(problem: "Problem") -> str:
 
 
 def score_line(score: "Score") -> str:
-    return f"{ert_text(score.ert, score.ert_interval)}, {score.successes:,} of {score.runs:,} runs hit"
+    return (
+        f"{ert_text(score.ert, score.ert_interval)}, {score.successes:,} of {score.runs:,} runs hit"
+    )
 
 
 def print_tuning(result: "TuneResult", engine: str, seed: int) -> None:
     settings = {**result.problem.settings, "seed": seed, "engine": engine}
     function = settings.pop("function")
-    arguments = ", ".join(f"{name}={value!r}" for name, value in settings.items() if value is not None)
+    arguments = ", ".join(
+        f"{name}={value!r}" for name, value in settings.items() if value is not None
+    )
     print(f"""\
 {problem_line(result.problem)}
 Tuned with {result.runs:,} runs and {result.evaluations:,} evaluations, saved in {result.folder}

@@ -13,7 +13,9 @@ app = new_app("")
 
 
 @app.command()
-@with_options({name: hint for name, hint in PROBLEM.items() if name != "instances"} | ENGINE | CANDIDATE)
+@with_options(
+    {name: hint for name, hint in PROBLEM.items() if name != "instances"} | ENGINE | CANDIDATE
+)
 def runner(
     options: Options,
     conf: Annotated[str, typer.Argument(help="irace's ID of the candidate; not used.")],

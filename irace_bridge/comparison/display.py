@@ -10,7 +10,9 @@ from irace_bridge.formats import ert_text, number
 
 
 def _ert_cell(row: Any) -> str:
-    return "-" if math.isnan(row["ert"]) else ert_text(row["ert"], (row["ert_low"], row["ert_high"]))
+    return (
+        "-" if math.isnan(row["ert"]) else ert_text(row["ert"], (row["ert_low"], row["ert_high"]))
+    )
 
 
 def _gain_cell(row: Any, name: str) -> str:
@@ -63,5 +65,6 @@ def remarks(comparison: Comparison) -> list[str]:
     ]
     not_done = comparison.frame[comparison.frame["status"] != "done"]
     return verdicts + [
-        f"{row.tuner} on {row.function}, seed {row.seed}, {row.status}" for row in not_done.itertuples()
+        f"{row.tuner} on {row.function}, seed {row.seed}, {row.status}"
+        for row in not_done.itertuples()
     ]

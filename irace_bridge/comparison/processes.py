@@ -65,7 +65,9 @@ def _tasks(tunings: Sequence[Tuning]) -> list[list[Tuning]]:
     """The sequential methods go together, so that the second finds the first's enumeration."""
     tasks: dict[object, list[Tuning]] = {}
     for tuning in tunings:
-        together = (id(tuning.problem), tuning.seed) if "sequential" in tuning.tuner else tuning.name
+        together = (
+            (id(tuning.problem), tuning.seed) if "sequential" in tuning.tuner else tuning.name
+        )
         tasks.setdefault(together, []).append(tuning)
     return list(tasks.values())
 

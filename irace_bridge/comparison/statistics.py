@@ -40,7 +40,9 @@ def rank_test(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[float, fl
     for first, second in pairs:
         ranks = 0.5 - stats.rankdata(np.r_[first, second]) / (len(first) + len(second) + 1)
         lead += ranks[: len(first)].sum()
-        chance += generator.permuted(np.tile(ranks, (_PERMUTATIONS, 1)), axis=1)[:, : len(first)].sum(1)
+        chance += generator.permuted(np.tile(ranks, (_PERMUTATIONS, 1)), axis=1)[
+            :, : len(first)
+        ].sum(1)
         orders *= math.comb(len(ranks), len(first))
     p = (1 + np.sum(np.abs(chance) >= abs(lead) - 1e-12)) / (1 + _PERMUTATIONS)
     return lead, float(p), min(1.0, 2 / orders)

@@ -32,7 +32,12 @@ class Comparison:
     folder: Path
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        return {"summary": self.summary, "by_function": self.by_function, "pairs": self.pairs, "tunings": self.frame}
+        return {
+            "summary": self.summary,
+            "by_function": self.by_function,
+            "pairs": self.pairs,
+            "tunings": self.frame,
+        }
 
     def to_dict(self) -> dict[str, Any]:
         tables = {name: table.to_dict("records") for name, table in self._tables().items()}
@@ -112,7 +117,9 @@ def _summary(frame: pd.DataFrame, cells: dict[tuple[str, str], _Estimate]) -> pd
         row = {"tuner": tuner, "wins": int(wins[tuner]), "functions": len(own)}
         row |= _combined(list(own.values()), geometric_mean).columns("ert")
         for baseline in BASELINES:
-            gains = [_gain(cell, cells[f, baseline]) for f, cell in own.items() if (f, baseline) in cells]
+            gains = [
+                _gain(cell, cells[f, baseline]) for f, cell in own.items() if (f, baseline) in cells
+            ]
             row |= _combined(gains, np.mean).columns(f"gain_over_{baseline.replace(' ', '_')}")
         row |= tunings[_MEASURES[1:]].mean().to_dict()
         rows.append(row | {"not_done": int((tunings["status"] != "done").sum())})
@@ -120,22 +127,34 @@ def _summary(frame: pd.DataFrame, cells: dict[tuple[str, str], _Estimate]) -> pd
 
 
 def pair_tests(frame: pd.DataFrame) -> pd.DataFrame:
-    erts = {key: group.to_numpy() for key, group in frame.dropna(subset="ert").groupby(["tuner", "function"])["ert"]}
+    erts = {
+        key: group.to_numpy()
+        for key, group in frame.dropna(subset="ert").groupby(["tuner", "function"])["ert"]
+    }
     pairs, rows = list(combinations(frame["tuner"].unique(), 2)), []
     for first, second in pairs:
-        samples = [(erts.get((first, f), ()), erts.get((second, f), ())) for f in frame["function"].unique()]
+        samples = [
+            (erts.get((first, f), ()), erts.get((second, f), ()))
+            for f in frame["function"].unique()
+        ]
         rows.append(rank_test([(a, b) for a, b in samples if min(len(a), len(b)) > 1]))
-    table = pd.DataFrame(pairs, columns=["first", "second"]).assign(p=holm([row[1] for row in rows]))
+    table = pd.DataFrame(pairs, columns=["first", "second"]).assign(
+        p=holm([row[1] for row in rows])
+    )
     verdicts = []
     for (first, second), (lead, _, lowest), p in zip(pairs, rows, table["p"], strict=True):
         if p < LEVEL:
             verdicts.append(f"{first if lead > 0 else second} is better")
         else:
-            verdicts.append("too few repeats to tell" if lowest * len(pairs) >= LEVEL else "no clear difference")
+            verdicts.append(
+                "too few repeats to tell" if lowest * len(pairs) >= LEVEL else "no clear difference"
+            )
     return table.assign(verdict=verdicts)
 
 
-def summarise(tunings: Sequence[Tuning], session: Session, runs: int = VERIFICATION_RUNS) -> Comparison:
+def summarise(
+    tunings: Sequence[Tuning], session: Session, runs: int = VERIFICATION_RUNS
+) -> Comparison:
     """Verify every finished tuning, on the same fresh seeds, and make the tables."""
     problems = {tuning.problem.name: tuning.problem for tuning in tunings}
     rows: list[dict[str, Any]] = []
@@ -150,7 +169,9 @@ def summarise(tunings: Sequence[Tuning], session: Session, runs: int = VERIFICAT
                 tallies.setdefault((name, tuning.tuner), []).append(tally)
     generator = np.random.default_rng(0)
     cells = {
-        key: _Estimate(float(geometric_mean([tally.ert for tally in group])), ert_draws(group, generator))
+        key: _Estimate(
+            float(geometric_mean([tally.ert for tally in group])), ert_draws(group, generator)
+        )
         for key, group in tallies.items()
     }
     by_function = pd.DataFrame(
@@ -165,4 +186,6 @@ def summarise(tunings: Sequence[Tuning], session: Session, runs: int = VERIFICAT
         for (name, tuner), cell in cells.items()
     )
     frame = pd.DataFrame(rows)
-    return Comparison(frame, by_function, _summary(frame, cells), pair_tests(frame), session.saved.folder)
+    return Comparison(
+        frame, by_function, _summary(frame, cells), pair_tests(frame), session.saved.folder
+    )

@@ -48,4 +48,8 @@ def best_static_config(problem: Problem) -> int | None:
 def published_ert(problem: Problem, method: str) -> float:
     """NaN unless the thesis measured the same thing, which takes protocol 2019."""
     row = _row(problem)
-    return row[_COLUMNS[method]] if row and problem.protocol == "2019" and method in _COLUMNS else math.nan
+    return (
+        row[_COLUMNS[method]]
+        if row and problem.protocol == "2019" and method in _COLUMNS
+        else math.nan
+    )

@@ -90,12 +90,16 @@ class Space:
         return [
             config
             for config in range(COUNT)
-            if all(digit in levels for digit, levels in zip(digits_of(config), allowed, strict=True))
+            if all(
+                digit in levels for digit, levels in zip(digits_of(config), allowed, strict=True)
+            )
         ]
 
     def with_configuration(self, config: int) -> "Space":
         """What is left to tune once the modules are chosen."""
-        digits = {module.name: digit for module, digit in zip(MODULES, digits_of(config), strict=True)}
+        digits = {
+            module.name: digit for module, digit in zip(MODULES, digits_of(config), strict=True)
+        }
         return _without_idle(self.ranges, {**self.fixed, **digits})
 
     @property
@@ -125,7 +129,9 @@ def _range(parameter: Parameter, given: Sequence[object]) -> Range:
     if parameter.levels and values:
         return Range(parameter, tuple(sorted(set(values))))
     if len(values) != 2 or values[0] >= values[1]:
-        raise UserError(f"the range of {parameter.name} needs a low end and a higher one, not {given!r}")
+        raise UserError(
+            f"the range of {parameter.name} needs a low end and a higher one, not {given!r}"
+        )
     return Range(parameter, tuple(values))
 
 
@@ -146,7 +152,9 @@ def make_space(
         for parameter in SPACES[one_of("space", space, SPACES)]
     }
     fixed = {parameter_named(n).name: parameter_named(n).parse(v) for n, v in (fix or {}).items()}
-    narrowed = {parameter_named(n).name: _range(parameter_named(n), v) for n, v in (narrow or {}).items()}
+    narrowed = {
+        parameter_named(n).name: _range(parameter_named(n), v) for n, v in (narrow or {}).items()
+    }
     dropped = [parameter_named(name).name for name in ([drop] if isinstance(drop, str) else drop)]
     named = [*fixed, *narrowed, *dropped]
     if config is not None:
@@ -154,10 +162,14 @@ def make_space(
         fixed |= zip((module.name for module in MODULES), digits_of(config_id(config)), strict=True)
     for name in named:
         if named.count(name) > 1:
-            raise UserError(f"{name} is set by more than one of config, fix, drop and narrow; keep one")
+            raise UserError(
+                f"{name} is set by more than one of config, fix, drop and narrow; keep one"
+            )
     fixed |= {name: each.values[0] for name, each in narrowed.items() if len(each.values) == 1}
     ranges |= narrowed
-    result = _without_idle((ranges[n] for n in PARAMETERS if n in ranges and n not in dropped), fixed)
+    result = _without_idle(
+        (ranges[n] for n in PARAMETERS if n in ranges and n not in dropped), fixed
+    )
     _check(result, [*fixed, *narrowed])
     return result
 
@@ -167,7 +179,9 @@ def _check(space: Space, wanted: Iterable[str]) -> None:
     for name in wanted:
         if name not in highest:
             module = PARAMETERS[name].needs
-            raise UserError(f"{name} has no effect while {module} is off; free {module} or turn it on")
+            raise UserError(
+                f"{name} has no effect while {module} is off; free {module} or turn it on"
+            )
     if not space.ranges:
         raise UserError("every parameter is fixed, so nothing is left to tune; use `run` instead")
     if highest.get("c1", 0) + highest.get("cmu", 0) > 1:

@@ -68,7 +68,9 @@ class Ledger:
         saved["candidate"] = asked["candidate"]
         runs[places] = saved
 
-    def save(self, positions: np.ndarray, candidates: Sequence[Candidate], runs: np.ndarray) -> None:
+    def save(
+        self, positions: np.ndarray, candidates: Sequence[Candidate], runs: np.ndarray
+    ) -> None:
         rows, new = [], set()
         for position, (place, *rest) in zip(positions.tolist(), runs.tolist(), strict=True):
             candidate = candidates[place]

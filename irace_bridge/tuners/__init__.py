@@ -5,5 +5,6 @@ TUNERS = {
     "mipego": "mipego.tuner:tune",
     "naive-sequential": "sequential:tune_best",
     "sequential": "sequential:tune_thirty",
+    "hybrid": "hybrid.tuner:tune",
     "random": "random_search:tune",
 }

@@ -35,7 +35,7 @@ def _least_runs(tuner: str, problem: Problem, space: Space) -> int:
     if tuner == "irace":
         races = int(2 + math.log2(len(space.ranges)))  # also how many candidates survive one
         return races * ((races + 1) * (IRACE_MU + min(5, races)) + races)
-    points = {"random": 1, "mipego": 4, "naive-sequential": 8, "sequential": 12}[tuner]
+    points = {"random": 1, "mipego": 4, "hybrid": 8, "naive-sequential": 8, "sequential": 12}[tuner]
     return points * runs_per_point(problem)
 
 
@@ -51,5 +51,8 @@ def check_budget(tuner: str, problem: Problem, space: Space, budget: Budget) -> 
     most = MAX_MIPEGO_POINTS * runs_per_point(problem)
     if tuner == "mipego" and budget.sure_runs(problem) > most:
         raise UserError(f"mipego takes a budget of at most {most:,} runs; give less")
-    if tuner.endswith("sequential") and not space.with_configuration(space.configurations()[0]).ranges:
+    if (
+        tuner.endswith("sequential")
+        and not space.with_configuration(space.configurations()[0]).ranges
+    ):
         raise UserError(f"{tuner} needs a hyperparameter to tune after the modules; free one")

@@ -54,6 +54,8 @@ def tune_thirty(bench: Workbench) -> Choice:
     each = bench.left.share(1 / len(configs)).share(1 - selection_runs / sure)
     finalists = [_tune_rates(bench, config, each).candidate for config in configs]
     with bench.evaluator(bench.left, "selection") as evaluator:
-        runs = evaluator.run_grid(finalists, run_seeds(Purpose.SELECTION, bench.seed, 0, selection_runs))
+        runs = evaluator.run_grid(
+            finalists, run_seeds(Purpose.SELECTION, bench.seed, 0, selection_runs)
+        )
     best = best_first(runs)[0]
     return Choice(finalists[best], ert(runs[best]))

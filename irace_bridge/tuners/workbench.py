@@ -15,7 +15,6 @@ from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.space import Space
 
 
-
 @dataclass(frozen=True)
 class Choice:
     candidate: Candidate
@@ -49,6 +48,12 @@ class Workbench:
     def left(self) -> Budget:
         spent = sum(evaluator.spent for evaluator in self.evaluators.values())
         return Budget(self.budget.amount - spent, self.budget.unit)
+
+    def announce(self, leader: Choice) -> None:
+        """Save the best answer so far, for whoever stops the tuning or looks in on it."""
+        if self.session.store:
+            note = {"candidate": leader.candidate.to_dict(), "predicted_ert": leader.predicted_ert}
+            self.session.store.save_note(f"leader of {self.key}", note)
 
     def new_seeds(self, *shape: int) -> np.ndarray:
         count = int(np.prod(shape))

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import numpy as np
 
 from irace_bridge.engines import CHECKPOINT_SECONDS
+from irace_bridge.engines.compiled.pointers import LANES
 from irace_bridge.engines.compiled.quasi import normal_points, rows_needed
 from irace_bridge.engines.compiled.run import STOP
-from irace_bridge.engines.compiled.pointers import LANES
-from irace_bridge.engines.compiled.worker import work_through
 from irace_bridge.engines.compiled.state import HALTON, SOBOL, State, Worker
+from irace_bridge.engines.compiled.worker import work_through
 from irace_bridge.problems.base import Problem
 from irace_bridge.runs import new_runs
 from irace_bridge.space.candidate import Candidate

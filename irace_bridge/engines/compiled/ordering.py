@@ -27,7 +27,10 @@ def argsort(values: Floats, count: int, order: Ints) -> None:
         for lane in range(LANES):
             places = with_lane(places, lane, float(lane))
         for other in range(count):
-            above, not_below = where(these > values[other], 1.0, 0.0), where(these < values[other], 0.0, 1.0)
+            above, not_below = (
+                where(these > values[other], 1.0, 0.0),
+                where(these < values[other], 0.0, 1.0),
+            )
             ranks += where(places > other - first, not_below, above)
         for lane in range(min(LANES, count - first)):
             order[int(ranks[lane])] = first + lane

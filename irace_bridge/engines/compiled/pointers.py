@@ -10,7 +10,14 @@ from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.extending import lower_cast, models, register_model
 
-from irace_bridge.engines.compiled.vectors import DOUBLE, INT64, Vector, VectorType, compiled_only, define
+from irace_bridge.engines.compiled.vectors import (
+    DOUBLE,
+    INT64,
+    Vector,
+    VectorType,
+    compiled_only,
+    define,
+)
 
 ADDRESS = ir.IntType(8).as_pointer()
 CACHE_LINE = 64

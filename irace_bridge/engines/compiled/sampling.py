@@ -115,4 +115,6 @@ def sample_offspring(es: State, slot: int) -> None:
         y += es.axes[i] * z[i]
     x = es.mean + es.sigma * y
     es.y[slot] = y
-    es.x[slot] = minimum(maximum(x, -BOX), BOX) if es.settings.bound_handling == CLIP else _reflect(x)
+    es.x[slot] = (
+        minimum(maximum(x, -BOX), BOX) if es.settings.bound_handling == CLIP else _reflect(x)
+    )

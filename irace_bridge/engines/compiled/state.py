@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from irace_bridge.engines.compiled.pointers import LANES, Each, Floats, Ints, LaneMatrix, Lanes, Rows
+from irace_bridge.engines.compiled.pointers import (
+    LANES,
+    Each,
+    Floats,
+    Ints,
+    LaneMatrix,
+    Lanes,
+    Rows,
+)
 from irace_bridge.engines.compiled.structs import N, Struct
 from irace_bridge.engines.compiled.vectors import Vector
 from irace_bridge.problems.base import MAX_DIMENSION

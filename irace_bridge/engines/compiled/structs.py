@@ -28,19 +28,18 @@ from numba.extending import (
 from irace_bridge.engines.compiled.pointers import (
     CACHE_LINE,
     LANES,
-    Each,
-    LaneMatrix,
-    Lanes,
     AddressType,
+    Each,
     Floats,
     Ints,
+    LaneMatrix,
+    Lanes,
     PointerType,
     Rows,
     load,
     store,
 )
 from irace_bridge.engines.compiled.vectors import INT64, Vector, VectorType, padded
-
 
 N = -1  # as a count: the dimension
 
@@ -106,7 +105,10 @@ def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
         Ints: (PointerType(types.int64), address),
         Rows: (PointerType(VectorType(width)), np.dtype(("f8", width))),
         Lanes: (PointerType(VectorType(LANES)), np.dtype(("f8", LANES))),
-        LaneMatrix: (PointerType(VectorType(LANES), dimension), np.dtype(("f8", (dimension, LANES)))),
+        LaneMatrix: (
+            PointerType(VectorType(LANES), dimension),
+            np.dtype(("f8", (dimension, LANES))),
+        ),
     }
     hint, count = get_args(hint) if get_origin(hint) is Annotated else (hint, 0)
     if hint in values:

@@ -76,7 +76,9 @@ class MaskType(types.Type):  # type: ignore[misc]
 
 
 def _held_as(element: Any) -> Any:
-    return lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(element, kind.width))
+    return lambda manager, kind: models.PrimitiveModel(
+        manager, kind, ir.VectorType(element, kind.width)
+    )
 
 
 register_model(VectorType)(_held_as(DOUBLE))
@@ -135,15 +137,24 @@ def _lanewise(functions: tuple[Any, ...], instruction: Any, returns: Any = _the_
         return instruction(builder, _spread(builder, left, kind), _spread(builder, right, kind))
 
     for function in functions:
-        for kinds in (VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType):
+        for kinds in (
+            (VectorType, VectorType),
+            (VectorType, types.Number),
+            (types.Number, VectorType),
+        ):
             _define(function, kinds, returns, emit)
 
 
 def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *vectors: Any) -> Any:
         kind = vectors[0].type
-        signature, symbol = ir.FunctionType(kind, [kind] * len(vectors)), f"llvm.{name}.v{kind.count}f64"
-        return builder.call(cgutils.get_or_insert_function(builder.module, signature, symbol), vectors)
+        signature, symbol = (
+            ir.FunctionType(kind, [kind] * len(vectors)),
+            f"llvm.{name}.v{kind.count}f64",
+        )
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, signature, symbol), vectors
+        )
 
     return emit
 

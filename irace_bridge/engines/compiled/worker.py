@@ -35,7 +35,9 @@ def _may_take_another(worker: Worker, under_way: int, run_count: int) -> bool:
 
 
 @Entry
-def work_through(worker: Worker, settings: np.ndarray, instances: np.ndarray, runs: np.ndarray) -> None:
+def work_through(
+    worker: Worker, settings: np.ndarray, instances: np.ndarray, runs: np.ndarray
+) -> None:
     """Take unfinished runs, in competition with other threads, until none is left."""
     under_way = 0
     for lane in range(LANES):
@@ -50,7 +52,9 @@ def work_through(worker: Worker, settings: np.ndarray, instances: np.ndarray, ru
                 run.evaluations = es.evaluations
                 worker.run_in_lane[lane] = IDLE
                 under_way -= 1
-            while worker.run_in_lane[lane] == IDLE and _may_take_another(worker, under_way, len(runs)):
+            while worker.run_in_lane[lane] == IDLE and _may_take_another(
+                worker, under_way, len(runs)
+            ):
                 index = fetch_and_increment(worker.control)
                 if index < len(runs) and not runs[index].evaluations:
                     run, instance = runs[index], instances[runs[index].instance]

@@ -13,7 +13,6 @@ from irace_bridge.randomness import global_generator_seeded
 from irace_bridge.space.candidate import Candidate
 
 
-
 class RunOver(Exception):
     """Raised through modea at the evaluation that ends a run."""
 
@@ -42,7 +41,9 @@ class CountingObjective:
         return value
 
 
-def _run(problem: Problem, candidate: Candidate, instance: int, seed: int, cap: int) -> CountingObjective:
+def _run(
+    problem: Problem, candidate: Candidate, instance: int, seed: int, cap: int
+) -> CountingObjective:
     objective = CountingObjective(problem.instances[instance], cap)
     with (
         global_generator_seeded(seed),
@@ -70,7 +71,9 @@ class ModeaEngine:
         def tasks() -> Iterator[object]:
             for index in np.flatnonzero(runs["evaluations"] == 0):
                 candidate, instance, seed, cap = runs[index].tolist()[:4]
-                yield delayed(_outcome)(index, self._problem, candidates[candidate], instance, seed, cap)
+                yield delayed(_outcome)(
+                    index, self._problem, candidates[candidate], instance, seed, cap
+                )
 
         workers = Parallel(self._jobs, return_as="generator_unordered", batch_size=1)
         for index, evaluations, hit, precision in workers(tasks()):

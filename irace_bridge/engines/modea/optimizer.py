@@ -75,7 +75,9 @@ class Optimizer(CustomizedES):  # type: ignore[misc]
     def _clipping_mutate(self, individual: Any, parameters: Any) -> None:
         mean = individual.genotype
         self._reflecting_mutate(individual, parameters)
-        individual.genotype = np.clip(mean + parameters.sigma * individual.mutation_vector, -BOX, BOX)
+        individual.genotype = np.clip(
+            mean + parameters.sigma * individual.mutation_vector, -BOX, BOX
+        )
 
     def evalPopulationSequentially(self) -> None:
         super().evalPopulationSequentially()
@@ -91,6 +93,11 @@ def default_values(candidate: Candidate, problem: Problem) -> dict[str, float]:
     """The value that modea gives each hyperparameter at the start of a run."""
     with global_generator_seeded(0):
         parameters = Optimizer(candidate, problem, lambda x: 0.0).parameters
-    values = {name: getattr(parameters, p.modea_name) for name, p in PARAMETERS.items() if p.modea_name}
+    values = {
+        name: getattr(parameters, p.modea_name) for name, p in PARAMETERS.items() if p.modea_name
+    }
     unnamed = {"population": parameters.lambda_, "parent_share": 0.5, "sigma0": parameters.sigma}
-    return {name: float(value) for name, value in (dict.fromkeys(PARAMETERS, 0) | values | unnamed).items()}
+    return {
+        name: float(value)
+        for name, value in (dict.fromkeys(PARAMETERS, 0) | values | unnamed).items()
+    }

@@ -108,7 +108,9 @@ class _Callback:
                 raise self.error from self.error.__cause__
 
 
-def run_irace(scenario: Path, log: Path, answer: Callable[[str], str]) -> tuple[tuple[str, ...], str]:
+def run_irace(
+    scenario: Path, log: Path, answer: Callable[[str], str]
+) -> tuple[tuple[str, ...], str]:
     """Run a scenario whose batches `answer` serves. Returns the winner's names and values."""
     require_irace()
     callback = _Callback(answer)

@@ -18,7 +18,9 @@ def problem_for(names: Sequence[str], options: Mapping[str, Any]) -> tuple[Probl
     for name in names:
         match = re.fullmatch(r"(?:.*/)?[\s\ufeff]*(?:f0*(\d+)_?i)?0*(\d+)\s*", name, re.IGNORECASE)
         if not match:
-            raise UserError(f"cannot read the instance {name!r}; write one on a line, as 3 or f12i3")
+            raise UserError(
+                f"cannot read the instance {name!r}; write one on a line, as 3 or f12i3"
+            )
         if match[1] is None and options.get("function") is None:
             raise UserError(f"the instance {name!r} names no function; write f12i3, or add -f 12")
         parts[name] = match.groups()

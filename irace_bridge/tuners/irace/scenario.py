@@ -35,7 +35,9 @@ def _domain(each: Range) -> tuple[str, str]:
 def parameter_file(space: Space) -> str:
     domains = {each.name: _domain(each) for each in space.ranges}
     domains |= {name: ("c", f'("{value}")') for name, value in space.fixed.items()}
-    lines = ["# name, switch, type, values, condition. Names are irace-bridge's; switches are free."]
+    lines = [
+        "# name, switch, type, values, condition. Names are irace-bridge's; switches are free."
+    ]
     for name, parameter in PARAMETERS.items():
         if name in domains:
             kind, values = domains[name]

@@ -30,7 +30,9 @@ def read_runner_data(fields: dict[str, list[str]]) -> dict[str, Any]:
             try:
                 options[name] = int(value) if (value := float(text)).is_integer() else value
             except ValueError:
-                raise UserError(f"{name} in targetRunnerData must be a number, not {text!r}") from None
+                raise UserError(
+                    f"{name} in targetRunnerData must be a number, not {text!r}"
+                ) from None
     return options
 
 
@@ -53,6 +55,5 @@ def serve(requests: Iterator[str]) -> Iterator[str]:
         claimed_store(runs_folder(Path(log_file)), {"command": "stock irace"})
         if log_file
         else nullcontext()
-    ) as session.store:
-        with session.evaluator(problem, subject, Budget(2**62)) as evaluator:
-            yield from map(Batches(evaluator, places).answer, chain([first_batch], requests))
+    ) as session.store, session.evaluator(problem, subject, Budget(2**62)) as evaluator:
+        yield from map(Batches(evaluator, places).answer, chain([first_batch], requests))

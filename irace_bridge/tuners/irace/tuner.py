@@ -24,7 +24,9 @@ def tune(bench: Workbench) -> Choice:
     with bench.evaluator() as evaluator:
         batches = Batches(evaluator, places)
         try:
-            winner = candidate_of(*run_irace(scenario, bench.folder / "irace.Rdata", batches.answer))
+            winner = candidate_of(
+                *run_irace(scenario, bench.folder / "irace.Rdata", batches.answer)
+            )
         except BudgetSpent:
             # irace only estimates what a race will cost in evaluations. Its elites have most runs.
             runs_of = batches.runs_of

@@ -42,15 +42,21 @@ class Forest:
     def predict(self, points: Any, eval_MSE: bool = False) -> Any:
         features = self.features(points)
         means, variances = np.empty(len(features)), np.empty(len(features))
-        forest.predict.call("MIP-EGO's predictor", self._nodes, self._trees, features, means, variances)
+        forest.predict.call(
+            "MIP-EGO's predictor", self._nodes, self._trees, features, means, variances
+        )
         return (means, variances) if eval_MSE else means
 
     def most_promising(self, best: float) -> tuple[list[float], float]:
         """The point with the highest expected improvement on `best` that MIES finds, and that EI."""
         proposal = np.empty(len(self.levels))
         arguments = (self.levels, self._feature_count, float(best), self._new_seed(), proposal)
-        gain = mies.maximise_improvement.call("MIP-EGO's search", self._nodes, self._trees, *arguments)
-        return [int(x) if level else float(x) for x, level in zip(proposal, self.levels, strict=True)], gain
+        gain = mies.maximise_improvement.call(
+            "MIP-EGO's search", self._nodes, self._trees, *arguments
+        )
+        return [
+            int(x) if level else float(x) for x, level in zip(proposal, self.levels, strict=True)
+        ], gain
 
     def _new_seed(self) -> int:
         return int(self._generator.integers(2**31))
@@ -70,4 +76,6 @@ class Forest:
         roots = np.repeat(self._trees["root"], sizes)
         for side, name in enumerate(("children_left", "children_right")):
             children = joined(name)
-            nodes["children"][:, side] = np.where(children < 0, np.arange(len(nodes)), roots + children)
+            nodes["children"][:, side] = np.where(
+                children < 0, np.arange(len(nodes)), roots + children
+            )

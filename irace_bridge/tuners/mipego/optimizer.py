@@ -63,9 +63,13 @@ class Optimizer(mipego.BO):  # type: ignore[misc]
 
     def create_DoE(self, n_point: int) -> Any:
         """Uniform points, as in the thesis. Stock mipego never returns if it runs out of new ones."""
-        return mipego.Solution(self.search_space.sampling(n_point, "uniform"), var_name=self.var_names)
+        return mipego.Solution(
+            self.search_space.sampling(n_point, "uniform"), var_name=self.var_names
+        )
 
     def pre_eval_check(self, points: Any) -> Any:
         """Drop the proposal if it was tried before, as stock does in many times the time."""
-        known = np.isclose(np.asarray(self.data, float), np.asarray(points, float)).all(axis=1).any()
+        known = (
+            np.isclose(np.asarray(self.data, float), np.asarray(points, float)).all(axis=1).any()
+        )
         return points[:0] if known else points

@@ -51,7 +51,9 @@ def search(bench: Workbench, evaluator: Evaluator, space: Space, trees: int = TR
         rows = evaluator.run_grid(candidates, bench.new_seeds(len(candidates), per_point))
         tried.extend(candidates)
         runs.extend(rows)
-        return finite_ert(rows)  # mipego drops an infinite value, and so would not learn from failure
+        return finite_ert(
+            rows
+        )  # mipego drops an infinite value, and so would not learn from failure
 
     with global_generator_seeded(seed), contextlib.suppress(BudgetSpent):
         optimizer = Optimizer(space, seed, trees)

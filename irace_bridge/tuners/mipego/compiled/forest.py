@@ -7,13 +7,19 @@ import numpy as np
 from irace_bridge.compilation import Entry, compiled
 
 # All trees in one array. A leaf leads to itself, so a walk needs no test for its end.
-NODE = np.dtype([("threshold", "f8"), ("value", "f8"), ("feature", "i4"), ("children", "i4", 2)], align=True)
+NODE = np.dtype(
+    [("threshold", "f8"), ("value", "f8"), ("feature", "i4"), ("children", "i4", 2)], align=True
+)
 TREE = np.dtype([("root", "i4"), ("depth", "i4")])
 
 
 @compiled
 def predict_into(
-    nodes: np.ndarray, trees: np.ndarray, features: np.ndarray, means: np.ndarray, variances: np.ndarray
+    nodes: np.ndarray,
+    trees: np.ndarray,
+    features: np.ndarray,
+    means: np.ndarray,
+    variances: np.ndarray,
 ) -> None:
     """The mean and the sample variance over the trees. Points walk a tree side by side."""
     count = len(features)
@@ -38,7 +44,11 @@ def predict_into(
 
 @Entry
 def predict(
-    nodes: np.ndarray, trees: np.ndarray, features: np.ndarray, means: np.ndarray, variances: np.ndarray
+    nodes: np.ndarray,
+    trees: np.ndarray,
+    features: np.ndarray,
+    means: np.ndarray,
+    variances: np.ndarray,
 ) -> None:
     predict_into(nodes, trees, features, means, variances)
 

@@ -9,7 +9,11 @@ import math
 import numpy as np
 
 from irace_bridge.compilation import Entry, compiled
-from irace_bridge.tuners.mipego.compiled.forest import encode_into, expected_improvement, predict_into
+from irace_bridge.tuners.mipego.compiled.forest import (
+    encode_into,
+    expected_improvement,
+    predict_into,
+)
 
 PARENTS, OFFSPRING = 4, 10
 EVALUATIONS_PER_VARIABLE = 500  # mipego's budget
@@ -44,7 +48,11 @@ def _mutate(child: np.ndarray, levels: np.ndarray, choices: int) -> None:
     n = len(levels)
     numbers = n - choices
     if choices:
-        odds = (1 - child[2 * n]) / child[2 * n] * math.exp(-np.random.randn() / math.sqrt(2 * choices))
+        odds = (
+            (1 - child[2 * n])
+            / child[2 * n]
+            * math.exp(-np.random.randn() / math.sqrt(2 * choices))
+        )
         child[2 * n] = _reflect(1 / (1 + odds), 1 / (3 * choices), 0.5)
     shared = np.random.randn() / math.sqrt(2 * max(numbers, 1))
     for i in range(n):

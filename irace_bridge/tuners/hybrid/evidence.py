@@ -1,0 +1,72 @@
+"""All runs so far, as an estimate of each candidate's ERT."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from irace_bridge.problems.base import Problem
+from irace_bridge.runs import RUN
+
+_PRIOR_RUNS = 5  # the weight of a prior guess, in runs
+_PRIOR_SPREAD = 0.5
+
+
+@dataclass(frozen=True)
+class Estimates:
+    log_cost: np.ndarray
+    variance: np.ndarray
+
+
+class Evidence:
+    """A run's cost is its evaluations and, if it did not hit, those that a restart would need.
+
+    That remainder is the `reference`, the best ERT so far. A candidate's mean cost is then below the
+    reference just if its ERT is, whether its misses were capped or ran out of budget. A miss far
+    from the target is charged up to three times as much, which guides the search while nothing hits.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._targets = np.array([max(instance.target, 1e-12) for instance in problem.instances])
+        self.runs = np.empty(0, RUN)
+        self.reference = float(problem.run_budget)
+        self.spread = _PRIOR_SPREAD  # of a good candidate's costs, relative to their mean
+        self.hardness = np.ones(len(problem.instances))  # each instance's cost, relative to all
+
+    def add(self, runs: np.ndarray) -> None:
+        self.runs = np.concatenate([self.runs, runs])
+
+    def _costs(self) -> np.ndarray:
+        runs = self.runs
+        distance = np.log(np.clip(runs["precision"] / self._targets[runs["instance"]], 1, 1e30))
+        far = np.quantile(distance[runs["hit"] == 0], 0.9) if not runs["hit"].all() else 0.0
+        remainder = self.reference * (1 + 2 * np.minimum(distance / max(far, 1e-9), 1))
+        return np.asarray(runs["evaluations"] + np.where(runs["hit"], 0, remainder))
+
+    def estimates(self, since: int = 0) -> Estimates:
+        """From the runs after the first `since`. A candidate with none has infinite variance."""
+        runs, size = self.runs[since:], self.runs["candidate"].max() + 1
+        counts = np.bincount(runs["candidate"], minlength=size)
+        costs = np.bincount(runs["candidate"], self._costs()[since:], size)
+        expected = np.bincount(runs["candidate"], self.hardness[runs["instance"]], size)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variance = self.spread**2 / counts
+            log_cost = np.log(costs / expected) + variance / 2  # the log of a mean runs low
+        return Estimates(np.where(counts, log_cost, 0), variance)
+
+    def calibrate(self, elites: np.ndarray, best_log_cost: float) -> None:
+        """Learn from the good candidates what a run costs, where, and how much that varies."""
+        self.reference = min(float(np.exp(best_log_cost)), 10.0 * self._problem.run_budget)
+        chosen = np.isin(self.runs["candidate"], elites)
+        runs = self.runs[chosen]
+        _, who, counts = np.unique(runs["candidate"], return_inverse=True, return_counts=True)
+        costs = self._costs()[chosen]
+        relative = costs / (np.bincount(who, costs) / counts)[who]
+        totals, visits = (
+            np.bincount(runs["instance"], weights, len(self.hardness)) + 4 * _PRIOR_RUNS
+            for weights in (relative, None)
+        )
+        self.hardness = totals / visits / np.mean(totals / visits)
+        squares = np.sum((relative - self.hardness[runs["instance"]]) ** 2)
+        freedom = len(runs) - len(counts)
+        self.spread = float(np.sqrt((squares + _PRIOR_RUNS * _PRIOR_SPREAD**2) / (freedom + _PRIOR_RUNS)))

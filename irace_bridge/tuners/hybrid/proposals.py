@@ -1,0 +1,79 @@
+"""Points of the unit cube, as candidates and as the model sees them, and where to look next."""
+
+import numpy as np
+
+from irace_bridge.space.candidate import Candidate
+from irace_bridge.space.space import Space
+from irace_bridge.tuners.hybrid.model import Model
+
+_SCREENED, _KEPT, _UNSCREENED, _RANDOM = 500, 100, 130, 20
+_STEP_SIZES = (0.04, 0.1, 0.25)
+_BOLDNESS = 0.7  # of Thompson sampling: the best of many draws at full width is too far out
+
+
+class Cube:
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        ranges = space.ranges
+        self._levels = np.array([len(each.values) if each.is_choice else 0 for each in ranges])
+        # Good learning rates often lie near 0, so ranges that start there get more room there.
+        self._powers = np.array([2 if not each.is_choice and each.values[0] == 0 else 1 for each in ranges])
+        self.owners = np.repeat(np.arange(len(ranges)), np.where(self._levels > 2, self._levels, 1))
+        places = {each.name: place for place, each in enumerate(ranges)}
+        self._conditions = [
+            (place, places[module], ranges[places[module]].values)
+            for place, each in enumerate(ranges)
+            if (module := each.parameter.needs) in places
+        ]
+
+    def candidate(self, point: np.ndarray) -> Candidate:
+        return self._space.candidate_at(point**self._powers)
+
+    def _codes(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(np.minimum(points * self._levels, self._levels - 1), int)
+
+    def choices(self, points: np.ndarray) -> np.ndarray:
+        """A number for each point that tells its combination of choices."""
+        return np.unique(self._codes(points), axis=0, return_inverse=True)[1].ravel()
+
+    def features(self, points: np.ndarray) -> np.ndarray:
+        codes, points = self._codes(points), points.copy()
+        for place, module, levels in self._conditions:
+            points[np.take(levels, codes[:, module]) == 0, place] = 0.5
+        columns = []
+        for place, count in enumerate(self._levels):
+            if count > 2:
+                columns += [(codes[:, place] == code) / 8**0.5 for code in range(count)]
+            else:
+                columns.append(codes[:, place] / 2 if count else 2 * points[:, place])
+        return np.column_stack(columns)
+
+    def random(self, generator: np.random.Generator, count: int) -> np.ndarray:
+        return generator.random((count, len(self._levels)))
+
+    def offspring(self, parents: np.ndarray, generator: np.random.Generator, count: int) -> np.ndarray:
+        """Mutants and crosses of parents, which are given best first."""
+        first, second = parents[(len(parents) * generator.random((2, count)) ** 2).astype(int)]
+        shape, is_choice = first.shape, self._levels > 0
+        crossed = (generator.random(shape) < 0.5) & (generator.random((count, 1)) < 0.3)
+        points = np.where(crossed, second, first)
+        steps = generator.normal(size=shape) * generator.choice(_STEP_SIZES, (count, 1))
+        moved = np.clip(points + steps * (generator.random(shape) < 0.6), 0, 1)
+        rates = generator.choice([0, 2, 4], (count, 1)) / max(is_choice.sum(), 4)
+        redrawn = generator.random(shape) < np.where(is_choice, rates, 0.02)
+        return np.where(redrawn, generator.random(shape), np.where(is_choice, points, moved))
+
+
+def propose(cube: Cube, model: Model, parents: np.ndarray, generator: np.random.Generator, count: int) -> np.ndarray:
+    """The best point in each of `count` draws from the model, among the parents' offspring."""
+    screened = cube.offspring(parents, generator, _SCREENED)
+    screened = screened[np.argsort(model.mean(cube.features(screened)))[:_KEPT]]
+    further = cube.offspring(np.vstack([screened[:20], parents]), generator, _UNSCREENED)
+    pool = np.vstack([screened, further, cube.random(generator, _RANDOM)])
+    mean, covariance = model.posterior(cube.features(pool))
+    draws = mean + _BOLDNESS * generator.normal(size=(count, len(pool))) @ np.linalg.cholesky(covariance).T
+    chosen: list[int] = []
+    for draw in draws:
+        draw[chosen] = np.inf
+        chosen.append(int(np.argmin(draw)))
+    return pool[chosen]

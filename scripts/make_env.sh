@@ -1,0 +1,26 @@
+#!/bin/sh
+# make_env.sh PREFIX PIP_ARGUMENTS...: build a conda environment with R, irace and this package.
+set -eu
+case $1 in /*) prefix=$1 ;; *) prefix=$PWD/$1 ;; esac
+shift
+
+tool=$(command -v micromamba || command -v mamba || command -v conda || true)
+if [ -z "$tool" ]; then
+    echo "No conda tool found; fetching micromamba into .bootstrap"
+    python3 -m venv .bootstrap/python
+    .bootstrap/python/bin/python -m pip install --quiet 'py-rattler==0.30.0'
+    .bootstrap/python/bin/python scripts/fetch_micromamba.py .bootstrap/micromamba
+    tool=$PWD/.bootstrap/micromamba/bin/micromamba
+    export MAMBA_ROOT_PREFIX="$PWD/.bootstrap/root"
+fi
+
+if ! cmp -s environment.yml "$prefix/environment.yml"; then
+    rm -rf "$prefix"
+    "$tool" env create --quiet --yes --prefix "$prefix" --file environment.yml
+    cp environment.yml "$prefix/environment.yml"
+fi
+
+# irace's program finds its library from its own real path, so it must be linked and not copied.
+ln -sf ../lib/R/library/irace/bin/irace "$prefix/bin/irace"
+PATH=$prefix/bin:$PATH "$prefix/bin/python" -m pip install --quiet --root-user-action=ignore \
+    --constraint constraints.txt "$@"

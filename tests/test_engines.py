@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from conftest import bridge, program
+from hypothesis import given
+from hypothesis import strategies as st
+from modea import Sampling
+from scipy import stats
+
+import irace_bridge
+from irace_bridge import Candidate
+from irace_bridge.engines import make_engine
+from irace_bridge.engines.modea.optimizer import Optimizer
+from irace_bridge.problems.create import make_problem
+from irace_bridge.runs import new_runs
+from irace_bridge.space.configurations import COUNT
+from irace_bridge.space.space import make_space
+
+
+def execute(engine, problem, candidates, runs, jobs=1):
+    make_engine(engine, problem, jobs).execute(candidates, runs, lambda: None)
+    return runs
+
+
+def hitting_times(engine, candidate, function, runs, seed, **options):
+    result = irace_bridge.run(
+        function, candidate, runs=runs, engine=engine, seed=seed, jobs=1, **options
+    )
+    return np.where(
+        result.frame["hit"], -1 / result.frame["evaluations"], result.frame["precision"]
+    )
+
+
+def test_distributions_agree_on_a_sample_of_configurations():
+    generator, p_values = np.random.default_rng(0), []
+    for seed, config in enumerate(generator.integers(COUNT, size=16).tolist()):
+        options = {"dimension": (2, 5)[seed % 2], "run_budget": 800, "target": 1e-3}
+        real, twin = (
+            hitting_times(engine, config, (1, 8, 14, 21)[seed // 4], runs, seed, **options)
+            for engine, runs in (("modea", 15), ("compiled", 300))
+        )
+        p_values.append(stats.mannwhitneyu(real, twin).pvalue)
+    assert stats.combine_pvalues(p_values).pvalue > 0.01
+
+
+def test_halton_in_10_d_agrees_and_gaussian_in_its_place_would_not():
+    real = hitting_times("modea", "halton", 1, 30, 1, dimension=10)
+    assert (
+        stats.mannwhitneyu(
+            real, hitting_times("compiled", "halton", 1, 300, 1, dimension=10)
+        ).pvalue
+        > 0.01
+    )
+    assert (
+        stats.mannwhitneyu(
+            real, hitting_times("compiled", "default", 1, 300, 1, dimension=10)
+        ).pvalue
+        < 1e-4
+    )
+
+
+@pytest.mark.parametrize("engine", ["compiled", "modea"])
+@given(seed=st.integers(0, 2**40), cap=st.integers(1, 300))
+def test_a_capped_run_is_a_prefix(engine, seed, cap):
+    problem = make_problem(7, 5, 1, run_budget=300)
+    [candidate] = make_space("extended").sample(np.random.default_rng(seed), 1)
+    trace = make_engine(engine, problem, 1).trace(candidate, 0, seed)
+    [capped] = execute(engine, problem, [candidate], new_runs(0, 0, seed, cap))
+    assert capped["precision"] == trace[trace[:, 0] <= cap][-1, 1]
+    assert capped["evaluations"] == (trace[-1, 0] if capped["hit"] else cap)
+
+
+def test_all_configurations_finish_and_none_depends_on_its_neighbours():
+    problem, candidates = (
+        make_problem(7, run_budget=600),
+        [Candidate(each) for each in range(COUNT)],
+    )
+    asked = new_runs(np.arange(COUNT), np.arange(COUNT) % 5, np.arange(COUNT), 600)
+    runs = execute("compiled", problem, candidates, asked.copy())
+    assert np.all(runs["hit"] | (runs["evaluations"] == 600))
+    order = np.random.default_rng(0).permutation(COUNT)
+    assert np.array_equal(
+        execute("compiled", problem, candidates, asked[order], jobs=3), runs[order]
+    )
+    assert execute("compiled", problem, candidates, asked[77:78].copy())[0] == runs[77]
+
+
+def test_modea_gives_the_same_runs_in_worker_processes():
+    one, two = (
+        irace_bridge.run(1, "sobol", runs=4, engine="modea", jobs=jobs).frame for jobs in (1, 2)
+    )
+    assert one.equals(two)
+
+
+def test_modeas_halton_is_halton():
+    optimizer = Optimizer(Candidate("halton"), make_problem(1, 2), lambda x: 0.0)
+    sampler = optimizer.mutate.keywords["sampler"]
+    assert isinstance(sampler, Sampling.QuasiGaussianHaltonSampling)
+    points = stats.norm.cdf(np.hstack([sampler.next(), sampler.next()]))
+    assert pytest.approx(np.array([[1 / 2, 1 / 3], [1 / 4, 2 / 3]])) == points.T
+
+
+@pytest.mark.parametrize("engine", ["compiled", "modea"])
+def test_ipop_gets_its_whole_budget_and_numpy_is_left_alone(engine):
+    np.random.seed(5)
+    result = irace_bridge.run(
+        24, "ipop", runs=1, dimension=2, target=0, run_budget=6000, engine=engine, jobs=1
+    )
+    assert result.evaluations == 6000
+    assert np.random.random() == np.random.RandomState(5).random()
+    assert not hasattr(np, "int")
+
+
+def test_the_active_update_is_inert_in_5_d_without_pairwise_selection():
+    on, off = (
+        irace_bridge.run(10, config, cc=0.4, runs=20).frame["evaluations"]
+        for config in ("active", 0)
+    )
+    assert on.equals(off)
+
+
+def test_the_thesis_figure_for_f1_under_its_protocol():
+    assert irace_bridge.run(1, 3227, protocol=2019, runs=1000).ert == pytest.approx(445, rel=0.05)
+
+
+def test_processes_that_start_together_compile_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("IRACE_BRIDGE_CACHE", str(tmp_path / "cache"))
+    done = program(
+        "sh", "-c", "for i in 1 2 3; do irace-bridge run -f 1 --dimension 3 --json & done; wait"
+    )
+    assert done.stdout.count('"successes": 250') == 3
+    assert done.stderr.count("Compiling") == 1
+
+
+def test_with_nowhere_to_cache_it_still_runs(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("IRACE_BRIDGE_CACHE", str(tmp_path / "file" / "cache"))
+    done = bridge("run", "-f", "1", "--dimension", "40", "--runs", "2")
+    assert "2 of 2 runs hit" in done.stdout
+    assert "IRACE_BRIDGE_CACHE" in done.stderr
