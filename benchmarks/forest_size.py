@@ -29,4 +29,4 @@ def verified_ert(trees, function, seed):
 if __name__ == "__main__":
     jobs = [delayed(verified_ert)(t, f, s) for t in SIZES for f in FUNCTIONS for s in SEEDS]
     table = pd.DataFrame(Parallel(-1)(jobs)).pivot_table("ert", "trees", ["function", "seed"])
-    print(table.assign(mean=gmean(table, axis=1)).round().to_string())
+    print(table.round().to_string(), "geometric means:", gmean(table, axis=1).round(), sep="\n")

@@ -13,18 +13,35 @@ from irace_bridge.space.candidate import Candidate
 
 if TYPE_CHECKING:
     from irace_bridge.api.compare import compare
+    from irace_bridge.api.export import export
+    from irace_bridge.api.minimize import minimize
+    from irace_bridge.api.report import report
     from irace_bridge.api.run import run
     from irace_bridge.api.scenario import scenario
+    from irace_bridge.api.study import study, study_cost
     from irace_bridge.api.tune import tune
 
-__all__ = ["Candidate", "RunError", "UserError", "compare", "run", "scenario", "tune"]
+__all__ = [
+    "Candidate",
+    "RunError",
+    "UserError",
+    "compare",
+    "export",
+    "minimize",
+    "report",
+    "run",
+    "scenario",
+    "study",
+    "study_cost",
+    "tune",
+]
 
 
 def __getattr__(name: str) -> object:
     """Commands load when first used, so that `--help` need not wait for numba."""
     if name not in __all__:
         raise AttributeError(f"module 'irace_bridge' has no attribute {name!r}")
-    return getattr(import_module(f"irace_bridge.api.{name}"), name)
+    return getattr(import_module(f"irace_bridge.api.{name.removesuffix('_cost')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -3,6 +3,12 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from irace_bridge.problems.base import Problem
+
+if TYPE_CHECKING:
+    from irace_bridge.measures import Score
 
 
 def number(value: float) -> str:
@@ -14,6 +20,29 @@ def ert_text(ert: float, interval: Sequence[float]) -> str:
         "no hit"
         if math.isinf(ert)
         else f"{number(ert)} ({number(interval[0])} to {number(interval[1])})"
+    )
+
+
+def measure_name(problem: Problem) -> str:
+    return "ERT" if problem.has_target else "Mean best value"
+
+
+def loss_text(score: "Score") -> str:
+    if score.best_value_interval is None:
+        return ert_text(score.ert, score.ert_interval)
+    return "{:.6g} ({:.6g} to {:.6g})".format(score.best_value, *score.best_value_interval)
+
+
+def score_text(score: "Score") -> str:
+    hits = f", {score.successes:,} of {score.runs:,} runs hit" if score.best_value is None else ""
+    return loss_text(score) + hits
+
+
+def problem_line(problem: Problem) -> str:
+    count = len(problem.instances)
+    return (
+        f"{problem.name} in {problem.dimension}-D, {count} instance{'s' * (count > 1)}, "
+        f"protocol {problem.protocol}, at most {problem.run_budget:,} evaluations a run"
     )
 
 

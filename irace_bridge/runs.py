@@ -1,5 +1,7 @@
 """The record of a run, which tuners ask with, engines fill in and the store keeps."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,6 +16,14 @@ RUN = np.dtype(
         ("precision", "f8"),  # the best value reached, less the optimum
     ]
 )
+
+
+class Trace(NamedTuple):
+    """One run in detail."""
+
+    improvements: np.ndarray  # a row for each: the evaluation, and the precision reached
+    best_point: np.ndarray
+    run: np.void
 
 
 def new_runs(

@@ -10,6 +10,7 @@ import numpy as np
 from joblib import cpu_count
 from tqdm import tqdm
 
+from irace_bridge.cluster import ClusterEngine, connected
 from irace_bridge.engines import ENGINES, Engine, make_engine
 from irace_bridge.errors import one_of, whole_number
 from irace_bridge.evaluation import CHUNK, Budget, Evaluator
@@ -28,7 +29,7 @@ MAX_RUNS = 10_000_000
 
 def ledger_name(problem: Problem, subject: str) -> str:
     """Whoever asks for the same subject on the same problem shares its runs."""
-    return f"{subject} on {problem.name} ({fingerprint(problem.settings)})"
+    return f"{subject} on {problem.name} ({fingerprint(problem.identity)})"
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Session:
     seed: int = 1
     jobs: int | None = None  # all cores
     progress: bool = False
+    scheduler: Any = None  # a Dask client, or its scheduler's address until `connected`
     store: Store | None = None
     on_progress: Callable[[int], object] | None = None  # in place of the bar
     _latest: tuple[Problem, Engine] | None = field(default=None, init=False, repr=False)
@@ -58,8 +60,13 @@ class Session:
         """This session with a store in `out`, which must be new or have the same settings."""
         settings = {**settings, "engine": self.engine, "seed": self.seed}
         folder = default_folder(title, settings) if out is None else Path(out)
-        with claimed_store(folder, settings) as store:
-            yield replace(self, store=store)
+        with self.connected() as session, claimed_store(folder, settings) as store:
+            yield replace(session, store=store)
+
+    @contextmanager
+    def connected(self) -> Iterator["Session"]:
+        with connected(self.scheduler) as client:
+            yield replace(self, scheduler=client)
 
     @property
     def saved(self) -> Store:
@@ -69,7 +76,10 @@ class Session:
 
     def engine_for(self, problem: Problem) -> Engine:
         if self._latest is None or self._latest[0] is not problem:
-            self._latest = problem, make_engine(self.engine, problem, self.workers)
+            engine = make_engine(self.engine, problem, self.workers)
+            if self.scheduler:
+                engine = ClusterEngine(self.scheduler, self.engine, problem, engine)
+            self._latest = problem, engine
         return self._latest[1]
 
     def bar(self, label: str, total: float | None, unit: str) -> Any:
@@ -81,7 +91,9 @@ class Session:
 
     @contextmanager
     def evaluator(self, problem: Problem, subject: str, budget: Budget) -> Iterator[Evaluator]:
-        ledger = self.store and Ledger(self.store, ledger_name(problem, subject), problem.settings)
+        ledger = None
+        if self.store:
+            ledger = Ledger(self.store, ledger_name(problem, subject), problem.identity)
         label = f"{problem.name} {subject.partition(':')[0]}"
         with self.bar(label, budget.amount, budget.unit) as bar:
             yield Evaluator(
@@ -89,10 +101,7 @@ class Session:
             )
 
     def fresh_runs(
-        self,
-        problem: Problem,
-        candidate: Candidate,
-        count: int = VERIFICATION_RUNS,
+        self, problem: Problem, candidate: Candidate, count: int = VERIFICATION_RUNS
     ) -> Iterator[np.ndarray]:
         """Runs, in chunks, on seeds that no tuner sees and that all candidates share."""
         subject = f"verification: seed {self.seed}, {candidate}"
@@ -104,7 +113,7 @@ class Session:
     def verify(
         self, problem: Problem, candidate: Candidate, count: int = VERIFICATION_RUNS
     ) -> Tally:
-        tally = Tally(problem.run_budget)
+        tally = Tally(problem)
         for runs in self.fresh_runs(problem, candidate, count):
             tally.add(runs)
         return tally

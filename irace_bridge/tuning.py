@@ -1,13 +1,16 @@
 """One tuning: checked, carried out by its tuner, and recorded in the store."""
 
+import math
 import pkgutil
 import time
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from irace_bridge.errors import UserError, one_of, whole_number
 from irace_bridge.evaluation import Budget
+from irace_bridge.measures import ert, mean_precision
 from irace_bridge.problems.base import Problem
 from irace_bridge.session import Session, ledger_name
 from irace_bridge.space.candidate import Candidate
@@ -21,6 +24,7 @@ from irace_bridge.tuners.workbench import Workbench
 
 MAX_BUDGET = 1_000_000
 MAX_EVALUATIONS = 10**12
+STATIC_SHARE = 0.5  # of a switching budget, for finding the candidate to start from
 
 
 def make_budget(runs: int | None, evaluations: int | None) -> Budget | None:
@@ -43,9 +47,16 @@ class Record:
     configurations: int
     seconds: float
     ledgers: dict[str, int]  # how many runs it used of each
+    predicted_precision: float = math.nan  # the prediction that counts where there is no target
 
     def to_dict(self) -> dict[str, Any]:
         return {**vars(self), "candidate": self.candidate.to_dict()}
+
+    def after(self, earlier: "Record") -> "Record":
+        """This record with the costs of a stage that went before."""
+        costs = ("runs", "evaluations", "candidates", "configurations", "seconds")
+        totals = {name: getattr(self, name) + getattr(earlier, name) for name in costs}
+        return replace(self, **totals, ledgers=earlier.ledgers | self.ledgers)
 
 
 @dataclass(frozen=True)
@@ -55,16 +66,40 @@ class Tuning:
     space: Space
     budget: Budget
     seed: int
+    start: Candidate | None = None  # the static candidate from which a search for a switch starts
 
     @classmethod
     def checked(
-        cls, tuner: str, problem: Problem, space: Space, budget: Budget | None, seed: int
+        cls,
+        tuner: str,
+        problem: Problem,
+        space: Space,
+        budget: Budget | None,
+        seed: int,
+        start: Candidate | None = None,
     ) -> "Tuning":
         """With no budget, the tuner gets the one it had in the thesis."""
         one_of("tuner", tuner, TUNERS)
-        budget = budget or thesis_budget(tuner, problem, space)
-        check_budget(tuner, problem, space, budget)
-        return cls(tuner, problem, space, budget, seed)
+        if space.switches:
+            if tuner.endswith("sequential"):
+                raise UserError("switches are too many to enumerate; use irace, mipego or hybrid")
+            problem.require_optimum()
+            space = space.splitting_above(min(instance.target for instance in problem.instances))
+        elif start:
+            raise UserError("a start is for the switching space; add --space switching")
+        tuning = cls(
+            tuner, problem, space, budget or thesis_budget(tuner, problem, space), seed, start
+        )
+        check_budget(
+            tuner, problem, space, tuning.budget, 1 - STATIC_SHARE if tuning.static_stage else 1
+        )
+        return tuning
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any], problem: Problem) -> "Tuning":
+        space, budget = Space.from_settings(settings["space"]), Budget(**settings["budget"])
+        start = Candidate(**settings["start"]) if "start" in settings else None
+        return cls(settings["tuner"], problem, space, budget, settings["seed"], start)
 
     def require_tools(self) -> None:
         if self.tuner == "irace":
@@ -73,11 +108,11 @@ class Tuning:
     def settings(self) -> dict[str, Any]:
         return {
             "tuner": self.tuner,
-            "problem": dict(self.problem.settings),
+            "problem": dict(self.problem.identity),
             "space": self.space.settings(),
             "budget": asdict(self.budget),
             "seed": self.seed,
-        }
+        } | ({"start": self.start.to_dict()} if self.start else {})
 
     @property
     def key(self) -> str:
@@ -87,9 +122,19 @@ class Tuning:
     def name(self) -> str:
         return ledger_name(self.problem, f"{self.tuner}: {self.key}")
 
+    def register(self, session: Session) -> None:
+        """Note that this tuning is wanted, so that a report can show it before it has finished."""
+        session.saved.save_note(f"plan of {self.name}", self.settings())
+        self.save_failure(session, None)
+
     def record(self, session: Session) -> Record | None:
         saved = session.saved.note(f"result of {self.name}")
         return saved and Record(**{**saved, "candidate": Candidate(**saved["candidate"])})
+
+    def leader(self, session: Session) -> Candidate | None:
+        """The best answer so far, from a tuner that has one at any moment."""
+        saved = session.saved.note(f"leader of {self.key}")
+        return saved and Candidate(**saved)
 
     def failure(self, session: Session) -> str | None:
         failure: str | None = session.saved.note(f"failure of {self.name}")
@@ -98,22 +143,54 @@ class Tuning:
     def save_failure(self, session: Session, reason: str | None) -> None:
         session.saved.save_note(f"failure of {self.name}", reason)
 
+    @property
+    def static_stage(self) -> "Tuning | None":
+        static = self.space.without_switch()
+        if self.start or not self.space.switches or not static.ranges:
+            return None
+        return replace(self, space=static, budget=self.budget.share(STATIC_SHARE))
+
     def carry_out(self, session: Session, folder: Path | None = None) -> Record:
         """Tune, resuming from the store, unless that is done. `folder` is for the tuner's files."""
         if finished := self.record(session):
             return finished
-        store = session.saved
-        folder = folder or store.folder / "irace" / f"{fingerprint(self.settings())}"
+        folder = folder or session.saved.folder / "irace" / fingerprint(self.settings())
+        if stage := self.static_stage:
+            static = stage.carry_out(session)
+            left = Budget(self.budget.amount - getattr(static, self.budget.unit), self.budget.unit)
+            record = self._search(session, folder, left, static.candidate).after(static)
+        else:
+            start = self.start or (
+                self.space.without_switch().candidate({}) if self.space.switches else None
+            )
+            record = self._search(session, folder, self.budget, start)
+        session.saved.save_note(f"result of {self.name}", record.to_dict())
+        return record
+
+    def _search(
+        self, session: Session, folder: Path, budget: Budget, start: Candidate | None
+    ) -> Record:
         bench = Workbench(
-            self.tuner, self.problem, self.space, self.budget, self.seed, session, self.key, folder
+            self.tuner,
+            self.problem,
+            self.space,
+            budget,
+            self.seed,
+            session,
+            self.key,
+            folder,
+            start,
         )
         started = time.perf_counter()
         choice = pkgutil.resolve_name(f"irace_bridge.tuners.{TUNERS[self.tuner]}")(bench)
         ledgers = {name: evaluator.runs_spent for name, evaluator in bench.evaluators.items()}
-        tried = set().union(*(Ledger(store, name).tried(count) for name, count in ledgers.items()))
-        record = Record(
+        tried = set().union(
+            *(Ledger(session.saved, name).tried(count) for name, count in ledgers.items())
+        )
+        return Record(
             candidate=choice.candidate,
-            predicted_ert=choice.predicted_ert,
+            predicted_ert=ert(choice.runs),
+            predicted_precision=mean_precision(choice.runs),
             runs=sum(ledgers.values()),
             evaluations=sum(evaluator.evaluations_spent for evaluator in bench.evaluators.values()),
             candidates=len(tried),
@@ -121,5 +198,3 @@ class Tuning:
             seconds=time.perf_counter() - started,
             ledgers=ledgers,
         )
-        store.save_note(f"result of {self.name}", record.to_dict())
-        return record

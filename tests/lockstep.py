@@ -19,12 +19,13 @@ from irace_bridge.engines.compiled.run import start_run
 from irace_bridge.engines.compiled.state import HALTON, SOBOL, Generator
 from irace_bridge.engines.compiled.worker import IDLE, advance_all
 from irace_bridge.engines.modea.engine import RunOver
-from irace_bridge.engines.modea.optimizer import Optimizer
+from irace_bridge.engines.modea.switching import SwitchingOptimizer
 
 GRAM_SCHMIDT = "_OrthogonalSampling__gramSchmidt"
 ORTHOGONALISE = getattr(Sampling.OrthogonalSampling, GRAM_SCHMIDT)
+NEXT_SOBOL_POINT = Sampling.QuasiGaussianSobolSampling.next
 DOUBLES = ctypes.POINTER(ctypes.c_double)
-start = numba.njit(lambda state, seed: start_run(state, seed))
+start = numba.njit(lambda state, row, seed: start_run(state, row, seed))
 step = numba.njit(lambda worker: advance_all(worker))
 normal = numba.njit(lambda generator: randomness.normal(generator))
 uniform = numba.njit(lambda generator: randomness.uniform(generator))
@@ -48,18 +49,19 @@ class Kernel:
         self._workspace.worker.run_in_lane = [0] + 7 * [IDLE]
         es = self.es = self._workspace.states[0]
         es.objective = ctypes.cast(self._objective, ctypes.c_void_p).value
-        es.settings, es.cap, es.target = self._row.ctypes.data, problem.run_budget, -np.inf
+        es.cap, es.target = problem.run_budget, -np.inf
         es.optimum = problem.instances[0].optimum
-        start(es, seed)
+        start(es, self._row.ctypes.data, seed)
 
     def step(self):
         step(self._workspace.worker)
 
 
-class Lockstep(Optimizer):
-    def __init__(self, candidate, problem, kernel):
-        self.kernel, self.starts, self.generations = kernel, 0, 0
-        super().__init__(candidate, problem, self.replay)
+class Lockstep(SwitchingOptimizer):
+    def __init__(self, candidate, problem, kernel, drawing_a_start):
+        self.kernel, self.drawing_a_start = kernel, drawing_a_start
+        self.starts = self.generations = self.switched_generations = 0
+        super().__init__(candidate, problem, self.replay, problem.instances[0].optimum)
 
     def replay(self, x):
         assert self.kernel.evaluated, "modea evaluates more points"
@@ -70,7 +72,8 @@ class Lockstep(Optimizer):
         return value
 
     def initializePopulation(self):
-        super().initializePopulation()
+        with self.drawing_a_start():
+            super().initializePopulation()
         if self.starts:
             self.kernel.step()
             assert not self.kernel.evaluated, "only modea restarts"
@@ -97,6 +100,8 @@ class Lockstep(Optimizer):
 
     def recordStatistics(self):
         super().recordStatistics()
+        assert self._switched == self.kernel.es.switched
+        self.switched_generations += self._switched
         if self.kernel.es.awaits_axes:
             self.compare_and_take_over()
 
@@ -124,7 +129,7 @@ class Lockstep(Optimizer):
 
 
 def stop_at_dependent_samples(sampler, vectors):
-    """Early Sobol points can be linearly dependent, and Gram-Schmidt then returns rounding errors."""
+    """Early Sobol points can be linearly dependent; Gram-Schmidt then returns rounding errors."""
     if np.linalg.cond(np.hstack(vectors)) > 1e10:
         raise RunOver
     return ORTHOGONALISE(sampler, vectors)
@@ -142,14 +147,18 @@ def run_in_lockstep(candidate, problem, seed=1, kernel_candidate=None, function=
     def column(draw, generator):
         return lambda *_: np.array([[draw(generator)] for _ in range(problem.dimension)])
 
-    with patch("numpy.random.randint", lambda low, high: low + int(uniform(noise) * (high - low))):
-        optimizer = Lockstep(candidate, problem, kernel)
+    def next_sobol_point(sampler):
+        if not vars(sampler).setdefault("started", False):
+            sampler.seed, sampler.started = 2 + int(uniform(noise) * (sampler.n**2 - 2)), True
+        return NEXT_SOBOL_POINT(sampler)
+
+    name, draw = ("randn", normal) if problem.normal_start else ("rand", uniform)
+    optimizer = Lockstep(
+        candidate, problem, kernel, lambda: patch.object(np.random, name, column(draw, starts))
+    )
     with (
         patch.object(Sampling.GaussianSampling, "next", column(normal, noise)),
-        patch(
-            "numpy.random.rand", np.random.rand if problem.normal_start else column(uniform, starts)
-        ),
-        patch("numpy.random.randn", column(normal, starts)),
+        patch.object(Sampling.QuasiGaussianSobolSampling, "next", next_sobol_point),
         patch("numpy.random.random", lambda: uniform(starts)),
         patch.object(Sampling.OrthogonalSampling, GRAM_SCHMIDT, stop_at_dependent_samples),
         np.errstate(all="ignore"),

@@ -59,7 +59,7 @@ def test_tune_prints_python_that_gives_its_figure():
     printed = bridge_json(*arguments)
     assert set(printed["verified"]) == RUN_KEYS
     assert printed["candidate"]["cc"] == 0.5
-    lines = bridge(*arguments).stdout.partition("  import irace_bridge")[2].replace("\n  ", "\n")
+    lines = bridge(*arguments).stdout.partition("\nimport irace_bridge")[2]
     assert (
         float(program(sys.executable, "-c", "import irace_bridge" + lines).stdout)
         == printed["verified"]["ert"]

@@ -63,7 +63,7 @@ def test_halton_in_10_d_agrees_and_gaussian_in_its_place_would_not():
 def test_a_capped_run_is_a_prefix(engine, seed, cap):
     problem = make_problem(7, 5, 1, run_budget=300)
     [candidate] = make_space("extended").sample(np.random.default_rng(seed), 1)
-    trace = make_engine(engine, problem, 1).trace(candidate, 0, seed)
+    trace = make_engine(engine, problem, 1).trace(candidate, 0, seed).improvements
     [capped] = execute(engine, problem, [candidate], new_runs(0, 0, seed, cap))
     assert capped["precision"] == trace[trace[:, 0] <= cap][-1, 1]
     assert capped["evaluations"] == (trace[-1, 0] if capped["hit"] else cap)
@@ -93,7 +93,7 @@ def test_modea_gives_the_same_runs_in_worker_processes():
 
 def test_modeas_halton_is_halton():
     optimizer = Optimizer(Candidate("halton"), make_problem(1, 2), lambda x: 0.0)
-    sampler = optimizer.mutate.keywords["sampler"]
+    sampler = optimizer.sampler
     assert isinstance(sampler, Sampling.QuasiGaussianHaltonSampling)
     points = stats.norm.cdf(np.hstack([sampler.next(), sampler.next()]))
     assert pytest.approx(np.array([[1 / 2, 1 / 3], [1 / 4, 2 / 3]])) == points.T

@@ -60,7 +60,7 @@ def test_each_extension_agrees_and_is_missed_if_left_out(name):
         run_in_lockstep(candidate, problem, kernel_candidate=plain)
 
 
-@pytest.mark.parametrize("space", ["thesis", "extended"])
+@pytest.mark.parametrize("space", ["thesis", "extended", "switching"])
 def test_random_combinations(space):
     generator, generations, restarts = np.random.default_rng(len(space)), 0, 0
     for seed, candidate in enumerate(make_space(space).sample(generator, 50)):

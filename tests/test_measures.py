@@ -10,6 +10,8 @@ from irace_bridge.problems.create import make_problem
 from irace_bridge.randomness import MAX_SEED, Purpose, run_seeds
 from irace_bridge.runs import new_runs
 
+PROBLEM = make_problem(1, run_budget=1000)
+
 
 def finished(evaluations, hits):
     runs = new_runs(0, 0, np.arange(len(hits)), 1000)
@@ -18,12 +20,12 @@ def finished(evaluations, hits):
 
 
 def test_ert_and_penalized_aht():
-    score = Tally(1000).add(finished([100, 300, 1000], [1, 1, 0])).score()
+    score = Tally(PROBLEM).add(finished([100, 300, 1000], [1, 1, 0])).score()
     assert (score.ert, score.penalized_aht, score.successes) == (700, 4400 / 3, 2)
 
 
 def test_no_success_is_infinite():
-    score = Tally(1000).add(finished([1000, 1000], [0, 0])).score()
+    score = Tally(PROBLEM).add(finished([1000, 1000], [0, 0])).score()
     assert (score.ert, *score.ert_interval) == (math.inf,) * 3
 
 
@@ -38,7 +40,7 @@ def test_the_interval_covers_the_true_ert(count):
     for _ in range(100):
         hits = generator.random(count) < 0.5
         runs = finished(np.where(hits, generator.integers(100, 301, count), 1000), hits)
-        low, high = Tally(1000).add(runs).score().ert_interval
+        low, high = Tally(PROBLEM).add(runs).score().ert_interval
         covered += low <= 1200 <= high
     assert 88 <= covered <= 99
 
@@ -49,8 +51,10 @@ def test_the_interval_covers_the_true_ert(count):
 )
 def test_a_tally_does_not_depend_on_its_chunks(rows, cut):
     runs = finished(*zip(*rows, strict=True))
-    assert Tally(1000).add(runs[:cut]).add(runs[cut:]).score() == Tally(1000).add(runs).score()
-    assert Tally(1000).add(runs).ert == ert(runs)
+    assert (
+        Tally(PROBLEM).add(runs[:cut]).add(runs[cut:]).score() == Tally(PROBLEM).add(runs).score()
+    )
+    assert Tally(PROBLEM).add(runs).loss == ert(runs)
 
 
 def test_without_a_hit_the_nearer_miss_ranks_first():

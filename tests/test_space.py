@@ -45,7 +45,7 @@ def test_bad_candidates(settings, cause):
         Candidate(0, **settings)
 
 
-@given(st.sampled_from(["thesis", "extended"]), st.integers(0, 10**6))
+@given(st.sampled_from(["thesis", "extended", "switching"]), st.integers(0, 10**6))
 def test_samples_lie_in_their_space_and_read_back(name, seed):
     space = make_space(name)
     [candidate] = space.sample(np.random.default_rng(seed), 1)
@@ -78,7 +78,7 @@ def test_fix_drop_and_narrow():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"narrow": {"c1": (0, 0.9)}}, "could reach"),
+        ({"narrow": {"c1": (0, 0.9)}}, "must be at most 1"),
         ({"narrow": {"c1": (0.2, 0.1)}}, "low end"),
         ({"config": 0, "fix": {"tpa": 1}}, "more than one"),
         ({"config": 0, "drop": ["c1", "cc", "cmu"]}, "nothing is left"),

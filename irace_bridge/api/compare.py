@@ -6,21 +6,21 @@ from typing import Unpack
 from irace_bridge.api.options import (
     TuningOptions,
     check_names,
-    problem_from,
+    problems_from,
     session_from,
     space_from,
 )
+from irace_bridge.comparison.dispatch import carry_out_all
 from irace_bridge.comparison.plan import plan, tuner_list
-from irace_bridge.comparison.processes import carry_out_all
 from irace_bridge.comparison.tables import Comparison, summarise
 from irace_bridge.errors import UserError
-from irace_bridge.problems.create import FUNCTION_COUNT, Numbers, number_list
+from irace_bridge.problems.create import Function
 from irace_bridge.tuners.budgets import thesis_budget
 from irace_bridge.tuning import make_budget
 
 
 def compare(
-    function: Numbers,
+    function: Function,
     tuners: str | Iterable[str] = ("irace", "mipego"),
     *,
     repeats: int = 5,
@@ -36,9 +36,7 @@ def compare(
     own. The same call resumes. A failed tuning is a row of the result, not an exception.
     """
     check_names(options, TuningOptions.__annotations__)
-    problems = [
-        problem_from(each, options) for each in number_list("function", function, FUNCTION_COUNT)
-    ]
+    problems = problems_from(function, options)
     names, space, session = tuner_list(tuners), space_from(options), session_from(options)
     each = make_budget(budget, evaluations)
     if thesis_budgets and each:
@@ -46,11 +44,12 @@ def compare(
     if not thesis_budgets:
         each = each or thesis_budget("irace", problems[0], space)
     tunings = plan(problems, names, repeats, space, each, session.seed)
-    for tuning in tunings:
-        tuning.require_tools()
+    if not session.scheduler:
+        for tuning in tunings:
+            tuning.require_tools()
     settings = {
         "command": "compare",
-        "problems": {problem.name: problem.settings for problem in problems},
+        "problems": {problem.name: problem.identity for problem in problems},
         "tuners": names,
         "repeats": repeats,
         "space": space.settings(),

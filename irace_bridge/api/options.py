@@ -3,19 +3,22 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from irace_bridge.errors import one_of
+from irace_bridge.errors import UserError, one_of
 from irace_bridge.problems.base import Problem
-from irace_bridge.problems.create import Numbers, make_problem
+from irace_bridge.problems.create import Function, Numbers, make_problem, separate_problems
 from irace_bridge.session import Session
+from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.space import Space, make_space
 
 
 class ProblemOptions(TypedDict, total=False):
-    dimension: int
-    instances: Numbers
+    dimension: int | None
+    instances: Numbers | None
     target: float | None
     run_budget: int | None
     protocol: str | int
+    bounds: Any
+    optimum: float | Sequence[float] | None
 
 
 class SessionOptions(TypedDict, total=False):
@@ -23,6 +26,7 @@ class SessionOptions(TypedDict, total=False):
     seed: int
     jobs: int | None
     progress: bool
+    scheduler: Any
 
 
 class SpaceOptions(TypedDict, total=False):
@@ -46,8 +50,19 @@ def _picked(options: Mapping[str, Any], group: type) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in group.__annotations__}
 
 
-def problem_from(function: Numbers, options: Mapping[str, Any]) -> Problem:
+def problem_from(function: Function, options: Mapping[str, Any]) -> Problem:
     return make_problem(function, **_picked(options, ProblemOptions))
+
+
+def problems_from(function: Function, options: Mapping[str, Any]) -> list[Problem]:
+    problems = separate_problems(function, **_picked(options, ProblemOptions))
+    if not problems[0].has_target:
+        raise UserError("this compares hitting times, so it needs a target or an optimum; give one")
+    return problems
+
+
+def candidate_from(given: Candidate | int | str | None) -> Candidate | None:
+    return given if given is None or isinstance(given, Candidate) else Candidate.parse(given)
 
 
 def session_from(options: Mapping[str, Any]) -> Session:

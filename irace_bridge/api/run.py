@@ -1,5 +1,4 @@
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +17,7 @@ from irace_bridge.evaluation import CHUNK
 from irace_bridge.frames import runs_frame
 from irace_bridge.measures import Score, Tally
 from irace_bridge.problems.base import Problem
-from irace_bridge.problems.create import Numbers
+from irace_bridge.problems.create import Function
 from irace_bridge.session import MAX_RUNS, VERIFICATION_RUNS, Session
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.parameters import PARAMETERS
@@ -46,7 +45,7 @@ class RunResult(Score):
 
 
 def run(
-    function: Numbers,
+    function: Function,
     config: int | str | Candidate = 0,
     *,
     runs: int = VERIFICATION_RUNS,
@@ -61,29 +60,35 @@ def run(
     `options` are any parameter of the candidate, and the problem's and the session's options.
     With `out`, runs are saved there and a second call resumes.
     """
+    settable = [*PARAMETERS, "then_config"]
     check_names(
-        options, [*ProblemOptions.__annotations__, *SessionOptions.__annotations__, *PARAMETERS]
+        options, [*ProblemOptions.__annotations__, *SessionOptions.__annotations__, *settable]
     )
     problem, session = problem_from(function, options), session_from(options)
-    base = config if isinstance(config, Candidate) else Candidate(config)
-    candidate = base.replace(**{name: options[name] for name in PARAMETERS if name in options})
+    base = config if isinstance(config, Candidate) else Candidate.parse(config)
+    candidate = base.replace(**{name: options[name] for name in settable if name in options})
+    if candidate.second:
+        problem.require_optimum()
     whole_number("runs", runs, 1, MAX_RUNS)
-    settings = {
-        "command": "run",
-        "problem": problem.settings,
-        "candidate": candidate.to_dict(),
-        "runs": runs,
-    }
-    with nullcontext(session) if out is None else session.saving(out, "run", settings) as working:
+    context = session.connected()
+    if out is not None:
+        settings = {
+            "command": "run",
+            "problem": problem.identity,
+            "candidate": candidate.to_dict(),
+            "runs": runs,
+        }
+        context = session.saving(out, "run", settings)
+    with context as working:
         chunks = working.fresh_runs(problem, candidate, runs)
         first = next(chunks)
-        tally = Tally(problem.run_budget).add(first)
+        tally = Tally(problem).add(first)
         for chunk in chunks:
             tally.add(chunk)
     return RunResult(
         **vars(tally.score()),
         candidate=candidate,
         problem=problem,
-        _session=session,
+        _session=replace(session, scheduler=None),
         _first_runs=first,
     )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from irace_bridge.api.options import (
     TuningOptions,
+    candidate_from,
     check_names,
     problem_from,
     session_from,
@@ -14,7 +15,7 @@ from irace_bridge.api.options import (
 from irace_bridge.frames import runs_frame
 from irace_bridge.measures import Score
 from irace_bridge.problems.base import Problem
-from irace_bridge.problems.create import Numbers
+from irace_bridge.problems.create import Function
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.store.database import Store
 from irace_bridge.store.ledger import Ledger
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 class TuneResult:
     candidate: Candidate
     predicted_ert: float  # the tuner's own estimate, from the runs that made it choose
+    predicted_best_value: float | None  # likewise, for a problem with no target
     verified: Score
     default: Score  # the default CMA-ES on the same verification seeds
     runs: int
@@ -59,15 +61,16 @@ class TuneResult:
             "runs": self.runs,
             "evaluations": self.evaluations,
             "out": str(self.folder),
-        }
+        } | ({} if self.problem.has_target else {"predicted_best_value": self.predicted_best_value})
 
 
 def tune(
-    function: Numbers,
+    function: Function,
     tuner: str = "irace",
     *,
     budget: int | None = None,
     evaluations: int | None = None,
+    start: Candidate | int | str | None = None,
     out: str | Path | None = None,
     **options: Unpack[TuningOptions],
 ) -> TuneResult:
@@ -75,6 +78,8 @@ def tune(
 
     The budget is in runs, or else in `evaluations`; the default is the tuner's in the thesis.
     Every run is saved in `out`, by default a folder under `results`, and the same call resumes.
+    In the switching space, `start` is the static candidate to start from; without one, half of the
+    budget goes to finding it.
     """
     check_names(options, TuningOptions.__annotations__)
     problem, space, session = (
@@ -82,14 +87,23 @@ def tune(
         space_from(options),
         session_from(options),
     )
-    tuning = Tuning.checked(tuner, problem, space, make_budget(budget, evaluations), session.seed)
+    tuning = Tuning.checked(
+        tuner, problem, space, make_budget(budget, evaluations), session.seed, candidate_from(start)
+    )
     tuning.require_tools()
     settings = {"command": "tune", **tuning.settings()}
     with session.saving(out, f"tune {problem.name} {tuner}", settings) as session:
-        record = tuning.carry_out(session, session.saved.folder)
+        tuning.register(session)
+        try:
+            record = tuning.carry_out(session, session.saved.folder)
+        except KeyboardInterrupt as interruption:
+            if leader := tuning.leader(session):
+                interruption.add_note(f"The best so far, not yet verified, is {leader}.")
+            raise
         return TuneResult(
             candidate=record.candidate,
             predicted_ert=record.predicted_ert,
+            predicted_best_value=None if problem.has_target else record.predicted_precision,
             verified=session.verify(problem, record.candidate).score(),
             default=session.verify(problem, Candidate()).score(),
             runs=record.runs,

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,11 +14,13 @@ from irace_bridge.cli.options import (
     BUDGET,
     CANDIDATE,
     ENGINE,
+    JOBS,
     OUT,
     PROBLEM,
     SEED,
     SESSION,
     SPACE,
+    START,
     Json,
     Options,
     option,
@@ -25,7 +28,9 @@ from irace_bridge.cli.options import (
     with_options,
 )
 from irace_bridge.errors import RunError
+from irace_bridge.formats import to_json
 from irace_bridge.space.configurations import config_id
+from irace_bridge.studies import STUDIES
 from irace_bridge.tuners import TUNERS
 
 app = new_app("Tune modea's modular CMA-ES with official irace and others, at compiled speed.")
@@ -54,15 +59,11 @@ def run(options: Options, as_json: Json = False) -> None:
     if as_json:
         printing.print_json(result.to_dict())
         return
-    print(printing.problem_line(result.problem), result.candidate.in_words(), "", sep="\n")
-    print("ERT (95% interval) ", printing.score_line(result))
-    print(
-        f"penalized AHT       {result.penalized_aht:,.0f}\nevaluations         {result.evaluations:,}"
-    )
+    printing.print_run(result)
 
 
 @app.command()
-@with_options(PROBLEM | BUDGET | SPACE | ENGINE | SEED | OUT)
+@with_options(PROBLEM | BUDGET | SPACE | START | ENGINE | SEED | OUT)
 def scenario(options: Options, as_json: Json = False) -> None:
     """Write a scenario for the stock irace program."""
     path = irace_bridge.scenario(take_function(options), **options)
@@ -78,12 +79,18 @@ def scenario(options: Options, as_json: Json = False) -> None:
     | {"tuner": option(str, "[default: irace]", metavar="|".join(TUNERS))}
     | BUDGET
     | SPACE
+    | START
     | SESSION
     | OUT
 )
 def tune(options: Options, as_json: Json = False) -> None:
     """Find a good candidate and verify it on fresh seeds."""
-    result = irace_bridge.tune(take_function(options), **options)
+    try:
+        result = irace_bridge.tune(take_function(options), **options)
+    except KeyboardInterrupt as interruption:
+        for note in getattr(interruption, "__notes__", ()):
+            print(note, file=sys.stderr)
+        raise
     if as_json:
         printing.print_json(result.to_dict())
     else:
@@ -116,6 +123,57 @@ def compare(options: Options, as_json: Json = False) -> None:
         printing.print_comparison(comparison)
     if comparison.summary["not_done"].any():
         raise RunError("some tunings failed; the same command tries them again")
+
+
+@app.command()
+@with_options(
+    PROBLEM | {"size": option(str, "[default: small]", metavar="tiny|small|thesis")} | SESSION | OUT
+)
+def study(
+    options: Options,
+    name: Annotated[str, typer.Argument(help=f"One of {', '.join(STUDIES)}.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what it would cost.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Ask one of the thesis's questions of a problem; by default of F12."""
+    function = take_function(options, required=False)
+    if dry_run:
+        options.pop("out", None)
+        cost = irace_bridge.study_cost(name, function, **options)
+        print(to_json(vars(cost)) if as_json else cost.in_words())
+        return
+    result = irace_bridge.study(name, function, **options)
+    if as_json:
+        printing.print_json(result.to_dict() | {"out": str(result.folder)})
+    else:
+        printing.print_study(result)
+
+
+_NAMING = {name: PROBLEM[name] for name in ("function", "problem")}
+Results = Annotated[Path, typer.Argument(help="A results folder, or the log of stock irace.")]
+
+
+@app.command()
+@with_options(JOBS | _NAMING)
+def report(options: Options, results: Results, as_json: Json = False) -> None:
+    """Write report.html for a tuning, a comparison or studies, finished or not."""
+    path = irace_bridge.report(results, take_function(options, required=False), **options)
+    print(to_json({"report": str(path)}) if as_json else path)
+
+
+@app.command()
+@with_options(
+    {"format": option(str, "[default: csv]", metavar="csv|ioh|coco")}
+    | {"out": option(Path, "[default: export-FORMAT in the results folder]", metavar="DIR")}
+    | _NAMING
+)
+def export(options: Options, results: Results, as_json: Json = False) -> None:
+    """Write saved runs for a spreadsheet, IOHanalyzer or cocopp."""
+    function = take_function(options, required=False)
+    path = irace_bridge.export(results, function=function, **options)
+    print(to_json({"out": str(path)}) if as_json else path)
 
 
 def main() -> None:

@@ -9,7 +9,14 @@ from typing import Annotated, Any
 import typer
 
 from irace_bridge.errors import UserError
-from irace_bridge.space.parameters import HYPERPARAMETERS, MODULES, Parameter
+from irace_bridge.space.parameters import (
+    HYPERPARAMETERS,
+    MODULES,
+    SPLIT,
+    STATIC,
+    Parameter,
+    after_switch,
+)
 
 Options = dict[str, Any]
 
@@ -32,8 +39,13 @@ def _parameter_option(parameter: Parameter) -> Any:
 
 PROBLEM = {
     "function": option(str, "BBOB functions: 12, or 1,8,12, or 1-24.", "--function", "-f"),
+    "problem": option(
+        str, "Your own objective, or a list of them, instead of -f.", metavar="MODULE:NAME"
+    ),
+    "bounds": option(str, "Its bounds: -5:5, or one pair for each coordinate, as 0:1,2:3."),
+    "optimum": option(float, "Its lowest value, if known."),
     "dimension": option(int, "From 2 to 40. [default: 5]"),
-    "instances": option(str, "BBOB instances. [default: 1-5]"),
+    "instances": option(str, "BBOB's instances, or places in your list. [default: 1-5, or all]"),
     "target": option(float, "Distance to the optimum that ends a run. [default: the thesis's]"),
     "run_budget": option(int, "Evaluations a run may take. [default: 5000 x dimension]"),
     "protocol": option(
@@ -47,19 +59,32 @@ ENGINE = {
 }
 SEED = {"seed": option(int, "Decides every random choice. [default: 1]")}
 JOBS = {"jobs": option(int, "Cores to use. [default: all]")}
-SESSION = ENGINE | SEED | JOBS
+CLUSTER = {"scheduler": option(str, "Spread the work over this Dask cluster.", metavar="ADDRESS")}
+SESSION = ENGINE | SEED | JOBS | CLUSTER
 CANDIDATE = {
     "config": option(str, "An ID, 11 digits, or module names. [default: 0]"),
     **{parameter.name: _parameter_option(parameter) for parameter in HYPERPARAMETERS + MODULES},
+    "split": _parameter_option(SPLIT),
+    "then_config": option(
+        str, "The configuration after the switch. --then-c1 and the like set its parameters."
+    ),
+    **{
+        each.name: Annotated[str | None, typer.Option(hidden=True)] for each in after_switch(STATIC)
+    },
 }
 SPACE = {
-    "space": option(str, "What to tune. [default: thesis]", metavar="thesis|extended"),
+    "space": option(str, "What to tune. [default: thesis]", metavar="thesis|extended|switching"),
     "config": option(str, "Keep this configuration and tune only its hyperparameters."),
     "fix": option(list[str], "Set a parameter. May be repeated.", metavar="NAME=VALUE"),
     "drop": option(list[str], "Leave a parameter at modea's default.", metavar="NAME"),
     "narrow": option(
         list[str], "Give a range, or levels: c1=0:0.1, sampler=0,1.", metavar="NAME=RANGE"
     ),
+}
+START = {
+    "start": option(
+        str, "With --space switching, the static candidate to start from: '864, c1=0.1'."
+    )
 }
 BUDGET = {
     "budget": option(int, "Runs to spend on a tuning. [default: as in the thesis]", metavar="RUNS"),
@@ -118,7 +143,13 @@ def with_options(shared: Mapping[str, Any]) -> Callable[[Callable[..., None]], C
     return decorate
 
 
-def take_function(options: Options) -> Any:
-    if "function" not in options:
-        raise UserError("say what to run on, as in -f 12")
-    return options.pop("function")
+def take_function(options: Options, required: bool = True) -> Any:
+    """What -f or --problem names."""
+    function, own = options.pop("function", None), options.pop("problem", None)
+    if function is not None and own is not None:
+        raise UserError("give -f or --problem, not both")
+    if own is not None and ":" not in own:
+        raise UserError(f"--problem takes MODULE:NAME, as in {own.removesuffix('.py')}:objective")
+    if required and own is None and function is None:
+        raise UserError("say what to run on, as in -f 12 or --problem module:name")
+    return own or function

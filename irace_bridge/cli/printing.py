@@ -1,16 +1,17 @@
 """Results as text for people."""
 
+import shlex
 from typing import TYPE_CHECKING
 
-from irace_bridge.formats import ert_text, number, to_json
+from irace_bridge.formats import measure_name, number, problem_line, score_text, to_json
 from irace_bridge.space.configurations import COMMON, digits_of, in_words, name_of
 from irace_bridge.space.parameters import MODULES
 
 if TYPE_CHECKING:
+    from irace_bridge.api.run import RunResult
     from irace_bridge.api.tune import TuneResult
     from irace_bridge.comparison.tables import Comparison
-    from irace_bridge.measures import Score
-    from irace_bridge.problems.base import Problem
+    from irace_bridge.studies.results import StudyResult
 
 
 def print_json(value: object) -> None:
@@ -41,17 +42,12 @@ def print_configuration(config: int, as_json: bool) -> None:
     print("", *(f"  {name:11} {level}" for name, level in levels.items()), sep="\n")
 
 
-def problem_line(problem: "Problem") -> str:
-    return (
-        f"{problem.name} in {problem.dimension}-D, {len(problem.instances)} instances, "
-        f"protocol {problem.protocol}, at most {problem.run_budget:,} evaluations a run"
-    )
-
-
-def score_line(score: "Score") -> str:
-    return (
-        f"{ert_text(score.ert, score.ert_interval)}, {score.successes:,} of {score.runs:,} runs hit"
-    )
+def print_run(result: "RunResult") -> None:
+    print(problem_line(result.problem), result.candidate.in_words(), "", sep="\n")
+    print(f"{measure_name(result.problem)} (95% interval): {score_text(result)}")
+    if result.problem.has_target:
+        print(f"penalized AHT: {result.penalized_aht:,.0f}")
+    print(f"evaluations: {result.evaluations:,}")
 
 
 def print_tuning(result: "TuneResult", engine: str, seed: int) -> None:
@@ -60,23 +56,28 @@ def print_tuning(result: "TuneResult", engine: str, seed: int) -> None:
     arguments = ", ".join(
         f"{name}={value!r}" for name, value in settings.items() if value is not None
     )
+    estimate = (
+        number(result.predicted_ert)
+        if result.problem.has_target
+        else f"{result.predicted_best_value:.6g}"
+    )
     print(f"""\
 {problem_line(result.problem)}
 Tuned with {result.runs:,} runs and {result.evaluations:,} evaluations, saved in {result.folder}
 
 Winner: {result.candidate.in_words()}
 
-ERT on fresh seeds (95% interval)
-  winner          {score_line(result.verified)}
-  default CMA-ES  {score_line(result.default)}
-The tuner's own estimate was {number(result.predicted_ert)}.
+{measure_name(result.problem)} on fresh seeds (95% interval)
+  winner          {score_text(result.verified)}
+  default CMA-ES  {score_text(result.default)}
+The tuner's own estimate was {estimate}.
 
 Run it from Python; engine='modea' hands it to the real package:
 
-  import irace_bridge
-  winner = irace_bridge.{result.candidate!r}
-  result = irace_bridge.run({function!r}, winner, {arguments})
-  print(result.ert)""")
+import irace_bridge
+winner = irace_bridge.{result.candidate!r}
+options = dict({arguments})
+print(irace_bridge.run({function!r}, winner, **options).{"ert" if result.problem.has_target else "best_value"})""")
 
 
 def print_comparison(comparison: "Comparison") -> None:
@@ -86,3 +87,10 @@ def print_comparison(comparison: "Comparison") -> None:
     print(f"Verified ERT, geometric mean over repeats (95% interval){thesis}")
     print(table5(comparison).to_string(), table4(comparison).to_string(), "", sep="\n\n", end="")
     print(*remarks(comparison), f"Saved as CSV and JSON in {comparison.folder}", sep="\n")
+
+
+def print_study(result: "StudyResult") -> None:
+    for name in ("table5", "table4") if result.name == "thesis" else ():
+        print(result.tables[name].to_string(index=False), end="\n\n")
+    print(*result.findings, sep="\n")
+    print(f"\nFor figures and tables: irace-bridge report {shlex.quote(str(result.folder))}")

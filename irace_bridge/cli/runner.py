@@ -5,7 +5,14 @@ from typing import Annotated
 import typer
 
 from irace_bridge.cli.exits import new_app, run_app
-from irace_bridge.cli.options import CANDIDATE, ENGINE, PROBLEM, Options, with_options
+from irace_bridge.cli.options import (
+    CANDIDATE,
+    ENGINE,
+    PROBLEM,
+    Options,
+    take_function,
+    with_options,
+)
 from irace_bridge.errors import UserError
 from irace_bridge.space.candidate import Candidate
 
@@ -35,7 +42,11 @@ def runner(
         raise UserError(f"BOUND counts evaluations and must be at least 1, not {bound}")
     candidate = Candidate(**{name: options.pop(name) for name in CANDIDATE if name in options})
     engine = options.pop("engine", "compiled")
+    if options.keys() & {"function", "problem"}:
+        options["function"] = take_function(options)
     problem, places = problem_for([instance], options)
+    if candidate.second:
+        problem.require_optimum()
     evaluator = Evaluator(problem, make_engine(engine, problem, jobs=1), Budget(1))
     [run] = evaluator.run([candidate], new_runs(0, places[instance], seed, cap_of(bound, problem)))
     answer = cost_and_time(run, bound, problem)

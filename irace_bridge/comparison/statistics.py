@@ -22,8 +22,8 @@ def ert_draws(tallies: Sequence[Tally], generator: np.random.Generator) -> np.nd
     Each is a bootstrap of the verification runs, times a Student's t error for the spread of the
     repeats. A bootstrap of the few repeats themselves would be too narrow.
     """
-    draws = geometric_mean([tally.resampled_erts() for tally in tallies])
-    logs = np.log([tally.ert for tally in tallies])
+    draws = geometric_mean([tally.resampled_losses() for tally in tallies])
+    logs = np.log([tally.loss for tally in tallies])
     if len(logs) > 1 and np.isfinite(logs).all():
         draws *= np.exp(stats.sem(logs) * generator.standard_t(len(logs) - 1, RESAMPLES))
     return draws

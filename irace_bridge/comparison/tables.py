@@ -71,17 +71,17 @@ def _tuning_row(tuning: Tuning, session: Session, runs: int) -> tuple[dict[str, 
         **row,
         "status": "done",
         **record.candidate.to_dict(),
-        **_Estimate(tally.ert, tally.resampled_erts()).columns("ert"),
+        **_Estimate(tally.loss, tally.resampled_losses()).columns("ert"),
         "successes": tally.score().successes,
         "predicted_ert": record.predicted_ert,
-        "prediction_error": prediction_error(record.predicted_ert, tally.ert),
+        "prediction_error": prediction_error(record.predicted_ert, tally.loss),
         "runs": record.runs,
         "evaluations": record.evaluations,
         "distinct_share": record.configurations / record.candidates,
     }, tally
 
 
-def _baselines(problem: Problem) -> dict[str, Candidate]:
+def baselines(problem: Problem) -> dict[str, Candidate]:
     configs = zip(BASELINES, (0, best_static_config(problem)), strict=True)
     return {name: Candidate(config) for name, config in configs if config is not None}
 
@@ -152,25 +152,34 @@ def pair_tests(frame: pd.DataFrame) -> pd.DataFrame:
     return table.assign(verdict=verdicts)
 
 
+def tunings_frame(
+    tunings: Sequence[Tuning], session: Session, runs: int = VERIFICATION_RUNS
+) -> tuple[pd.DataFrame, dict[tuple[str, str], list[Tally]]]:
+    """Verify each finished tuning on the same fresh seeds. Also gives tallies by function and tuner."""
+    rows, tallies = [], dict[tuple[str, str], list[Tally]]()
+    for tuning in tunings:
+        row, tally = _tuning_row(tuning, session, runs)
+        rows.append(row)
+        if tally:
+            tallies.setdefault((tuning.problem.name, tuning.tuner), []).append(tally)
+    return pd.DataFrame(rows), tallies
+
+
 def summarise(
     tunings: Sequence[Tuning], session: Session, runs: int = VERIFICATION_RUNS
 ) -> Comparison:
-    """Verify every finished tuning, on the same fresh seeds, and make the tables."""
     problems = {tuning.problem.name: tuning.problem for tuning in tunings}
-    rows: list[dict[str, Any]] = []
-    tallies: dict[tuple[str, str], list[Tally]] = {}
-    for name, problem in problems.items():
-        for baseline, candidate in _baselines(problem).items():
-            tallies[name, baseline] = [session.verify(problem, candidate, runs)]
-        for tuning in (each for each in tunings if each.problem.name == name):
-            row, tally = _tuning_row(tuning, session, runs)
-            rows.append(row)
-            if tally:
-                tallies.setdefault((name, tuning.tuner), []).append(tally)
+    by_problem = [tuning for name in problems for tuning in tunings if tuning.problem.name == name]
+    frame, tuned = tunings_frame(by_problem, session, runs)
+    tallies = {
+        (name, baseline): [session.verify(problem, candidate, runs)]
+        for name, problem in problems.items()
+        for baseline, candidate in baselines(problem).items()
+    } | tuned
     generator = np.random.default_rng(0)
     cells = {
         key: _Estimate(
-            float(geometric_mean([tally.ert for tally in group])), ert_draws(group, generator)
+            float(geometric_mean([tally.loss for tally in group])), ert_draws(group, generator)
         )
         for key, group in tallies.items()
     }
@@ -180,12 +189,11 @@ def summarise(
             "tuner": tuner,
             **cell.columns("ert"),
             "repeats": len(tallies[name, tuner]),
-            "repeats_without_hit": sum(math.isinf(tally.ert) for tally in tallies[name, tuner]),
+            "repeats_without_hit": sum(math.isinf(tally.loss) for tally in tallies[name, tuner]),
             "thesis_ert": published_ert(problems[name], tuner),
         }
         for (name, tuner), cell in cells.items()
     )
-    frame = pd.DataFrame(rows)
     return Comparison(
         frame, by_function, _summary(frame, cells), pair_tests(frame), session.saved.folder
     )

@@ -10,6 +10,8 @@ from irace_bridge.space.candidate import Candidate
 if TYPE_CHECKING:
     import numpy as np
 
+    from irace_bridge.runs import Trace
+
 ENGINES = ("compiled", "modea")
 CHECKPOINT_SECONDS = 0.2
 
@@ -20,8 +22,8 @@ class Engine(Protocol):
     ) -> None:
         """Fill in the unfinished runs, calling `checkpoint` now and then while that goes on."""
 
-    def trace(self, candidate: Candidate, instance: int, seed: int) -> "np.ndarray":
-        """The evaluation and the precision at each improvement of one run, a row each."""
+    def trace(self, candidate: Candidate, instance: int, seed: int) -> "Trace":
+        """One uncapped run again, in detail."""
 
 
 def make_engine(name: str, problem: Problem, jobs: int) -> Engine:

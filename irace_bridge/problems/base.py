@@ -1,9 +1,14 @@
 """A problem is a list of instances with one dimension, run budget and protocol."""
 
+import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from irace_bridge.errors import UserError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -18,6 +23,9 @@ MISS_PENALTY = 4  # run budgets
 Objective = Callable[["np.ndarray"], float]
 
 
+Bounds = tuple[tuple[float, ...], tuple[float, ...]]
+
+
 @dataclass
 class NativeObjective:
     """A C function `void f(context, const double *x, double *y)`, for one thread."""
@@ -28,11 +36,16 @@ class NativeObjective:
 
 
 class Instance(ABC):
-    """An objective on the box. A run hits once `value - optimum <= target`."""
+    """An objective. A run hits once `value - optimum <= target`; an unknown optimum counts as 0."""
 
     label: str
     optimum: float
-    target: float
+    target: float  # minus infinity if there is none
+    thread_safe = True
+
+    def fingerprint(self, bounds: "Bounds | None") -> object:
+        """What tells this objective from another of the same name."""
+        return None
 
     @abstractmethod
     def python(self) -> Objective: ...
@@ -50,6 +63,25 @@ class Problem:
     run_budget: int
     protocol: str
     settings: Mapping[str, Any] = field(repr=False)  # as JSON; `make_problem` takes them again
+    bounds: Bounds | None = None  # lower and upper ends that the box is mapped onto
+    knows_optimum: bool = True
+
+    @property
+    def has_target(self) -> bool:
+        """Without one, candidates are judged by the best value within the run budget."""
+        return self.instances[0].target > -math.inf
+
+    def require_optimum(self) -> None:
+        if not self.knows_optimum:
+            raise UserError("a split is a distance to the optimum, so switching needs `optimum`")
+
+    @cached_property
+    def identity(self) -> Mapping[str, Any]:
+        """What saved runs are filed under: runs of an objective since edited must not be reused."""
+        prints = [instance.fingerprint(self.bounds) for instance in self.instances]
+        if not any(prints):
+            return self.settings
+        return {**self.settings, "objective": hashlib.sha256(repr(prints).encode()).hexdigest()[:8]}
 
     @property
     def normal_start(self) -> bool:

@@ -11,6 +11,15 @@ import cocoex
 
 from irace_bridge.problems.base import Instance, NativeObjective, Objective
 
+# As IOHprofiler spells them.
+NAMES = (
+    "Sphere", "Ellipsoid", "Rastrigin", "BuecheRastrigin", "LinearSlope", "AttractiveSector",
+    "StepEllipsoid", "Rosenbrock", "RosenbrockRotated", "EllipsoidRotated", "Discus", "BentCigar",
+    "SharpRidge", "DifferentPowers", "RastriginRotated", "Weierstrass", "Schaffers10",
+    "Schaffers1000", "GriewankRosenbrock", "Schwefel", "Gallagher101", "Gallagher21", "Katsuura",
+    "LunacekBiRastrigin",
+)  # fmt: skip
+
 
 @cache
 def _coco() -> ctypes.CDLL:

@@ -2,9 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Real
+from typing import Any, cast
+
+import numpy as np
 
 from irace_bridge.errors import UserError, one_of, whole_number
 from irace_bridge.problems.base import (
@@ -12,11 +16,13 @@ from irace_bridge.problems.base import (
     MAX_INSTANCES,
     MAX_RUN_BUDGET,
     PROTOCOLS,
+    Instance,
     Problem,
 )
 from irace_bridge.problems.thesis import default_target
 
 Numbers = int | str | Iterable[int]
+Function = Numbers | Callable[..., Any] | Sequence[Callable[..., Any]]
 
 FUNCTION_COUNT = 24
 MAX_INSTANCE_NUMBER = 100_000  # COCO's seed, 10,000 x the instance, must fit its generator
@@ -43,42 +49,153 @@ def number_list(name: str, numbers: Numbers, highest: int) -> list[int]:
     return list(dict.fromkeys(whole_number(name, number, 1, highest) for number in given))
 
 
+def is_own(function: object) -> bool:
+    if isinstance(function, str):
+        return ":" in function
+    return callable(function) or (isinstance(function, Sequence) and any(map(callable, function)))
+
+
 def make_problem(
-    function: Numbers,
-    dimension: int = 5,
-    instances: Numbers = "1-5",
+    function: Function,
+    dimension: int | None = None,
+    instances: Numbers | None = None,
     target: float | None = None,
     run_budget: int | None = None,
     protocol: str | int = "standard",
+    bounds: object = None,
+    optimum: float | Sequence[float] | None = None,
 ) -> Problem:
-    from irace_bridge.problems.bbob import BbobInstance
-
+    """BBOB functions by number, or the user's own objectives, given or named as `module:name`."""
     protocol = one_of("protocol", str(protocol), PROTOCOLS)
-    dimension = whole_number("dimension", dimension, 2, MAX_DIMENSION)
-    run_budget = 5_000 * dimension if run_budget is None else run_budget
-    run_budget = whole_number("the run budget", run_budget, 1, MAX_RUN_BUDGET)
-    if target is not None and not (isinstance(target, Real) and 0 <= target < math.inf):
-        raise UserError(f"the target is a distance to the optimum, such as 1e-8, not {target!r}")
-    functions = number_list("function", function, FUNCTION_COUNT)
-    numbers = number_list("instance", instances, MAX_INSTANCE_NUMBER)
-    if len(functions) * len(numbers) > MAX_INSTANCES:
-        raise UserError(f"functions x instances must be at most {MAX_INSTANCES:,}; give fewer")
-    return Problem(
-        name=",".join(f"F{f}" for f in functions),
-        instances=tuple(
-            BbobInstance(f, dimension, i, default_target(f, protocol) if target is None else target)
-            for i in numbers
-            for f in functions
-        ),
-        dimension=dimension,
-        run_budget=run_budget,
-        protocol=protocol,
-        settings={
-            "function": functions,
+    if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
+        raise UserError(f"the target must be a finite number, such as 1e-8, not {target!r}")
+    options = _Options(dimension, instances, target, run_budget, protocol)
+    if is_own(function):
+        return _own_problem(function, options, bounds, optimum)
+    if bounds is not None or optimum is not None:
+        raise UserError("bounds and optimum are for your own problem; BBOB's are known")
+    return _bbob_problem(cast(Numbers, function), options)
+
+
+@dataclass(frozen=True)
+class _Options:
+    dimension: int | None
+    instances: Numbers | None
+    target: float | None
+    run_budget: int | None
+    protocol: str
+
+    def settings(self, function: object, numbers: list[int], knows_optimum: bool) -> dict[str, Any]:
+        dimension = 5 if self.dimension is None else self.dimension
+        dimension = whole_number("dimension", dimension, 2, MAX_DIMENSION)
+        run_budget = 5_000 * dimension if self.run_budget is None else self.run_budget
+        if knows_optimum and self.target is not None and self.target < 0:
+            raise UserError("with a known optimum the target is a distance to it, so not negative")
+        return {
+            "function": function,
             "dimension": dimension,
             "instances": numbers,
-            "target": None if target is None else float(target),
-            "run_budget": run_budget,
-            "protocol": protocol,
-        },
+            "target": None if self.target is None else float(self.target),
+            "run_budget": whole_number("the run budget", run_budget, 1, MAX_RUN_BUDGET),
+            "protocol": self.protocol,
+        }
+
+    def in_dimension(self, dimension: int) -> "_Options":
+        if self.dimension not in (None, dimension):
+            raise UserError(f"the problem has {dimension} coordinates, not {self.dimension}")
+        return replace(self, dimension=dimension)
+
+
+def _problem(
+    name: str, instances: Iterable[Instance], settings: dict[str, Any], **rest: Any
+) -> Problem:
+    shared = {key: settings[key] for key in ("dimension", "run_budget", "protocol")}
+    return Problem(name, tuple(instances), settings=settings, **shared, **rest)
+
+
+def _bbob_problem(function: Numbers, options: _Options) -> Problem:
+    from irace_bridge.problems.bbob import BbobInstance
+
+    functions = number_list("function", function, FUNCTION_COUNT)
+    given = "1-5" if options.instances is None else options.instances
+    numbers = number_list("instance", given, MAX_INSTANCE_NUMBER)
+    if len(functions) * len(numbers) > MAX_INSTANCES:
+        raise UserError(f"functions x instances must be at most {MAX_INSTANCES:,}; give fewer")
+    settings, target = options.settings(functions, numbers, knows_optimum=True), options.target
+    targets = {
+        f: default_target(f, options.protocol) if target is None else target for f in functions
+    }
+    instances = [
+        BbobInstance(f, settings["dimension"], i, targets[f]) for i in numbers for f in functions
+    ]
+    return _problem(",".join(f"F{f}" for f in functions), instances, settings)
+
+
+def _from_cocoex(triples: Sequence[tuple[int, int, int]], options: _Options) -> Problem:
+    """Such problems are opened again by number, which lets them run compiled and on all cores."""
+    functions, numbers, dimensions = (
+        list(dict.fromkeys(each)) for each in zip(*triples, strict=True)
     )
+    if len(dimensions) > 1 or len(set(triples)) != len(functions) * len(numbers):
+        raise UserError(
+            "cocoex problems need one dimension, and the same instances of each function"
+        )
+    return _bbob_problem(functions, replace(options.in_dimension(dimensions[0]), instances=numbers))
+
+
+def _optima(given: object, count: int) -> list[float]:
+    try:
+        return list(map(float, np.broadcast_to(np.asarray_chkfinite(given, float), count)))
+    except (TypeError, ValueError):
+        raise UserError(
+            f"the optimum is a finite number, or one for each of {count} instances"
+        ) from None
+
+
+def _own_problem(function: Any, options: _Options, bounds: Any, optimum: Any) -> Problem:
+    from irace_bridge.problems import own
+
+    objectives = own.objectives_of(own.load(function) if isinstance(function, str) else function)
+    triples = [triple for each in objectives if (triple := own.bbob_numbers(each))]
+    if len(triples) == len(objectives):
+        return _from_cocoex(triples, options)
+    stated_bounds, stated_optima = zip(*map(own.own_facts, objectives), strict=True)
+    if bounds is None:
+        bounds = stated_bounds[0]
+        if bounds is None or not all(np.array_equal(bounds, each) for each in stated_bounds):
+            raise UserError("give the problem's bounds, as in bounds=(-5, 5) or --bounds -5:5")
+    table = own.bounds_table(bounds)
+    if len(table) == 1 and options.dimension is None:
+        raise UserError("give the problem's dimension, or a pair of bounds for each coordinate")
+    options = options.in_dimension(len(table)) if len(table) > 1 else options
+    if optimum is None and None not in stated_optima:
+        optimum = stated_optima
+    optima = _optima(0 if optimum is None else optimum, len(objectives))
+    given = range(1, len(objectives) + 1) if options.instances is None else options.instances
+    numbers = number_list("instance", given, len(objectives))
+    name = function if isinstance(function, str) else own.name_of(objectives)
+    settings = options.settings(name, numbers, knows_optimum=optimum is not None)
+    settings["bounds"] = ",".join(f"{low!r}:{high!r}" for low, high in table.tolist())
+    settings["optimum"] = None if optimum is None else optima
+    target = options.target
+    if target is None:
+        target = -math.inf if optimum is None else own.DEFAULT_TARGET
+    dimension = settings["dimension"]
+    instances = [
+        own.OwnInstance(objectives[i - 1], dimension, str(i), optima[i - 1], target)
+        for i in numbers
+    ]
+    lower, upper = map(tuple, np.broadcast_to(table, (dimension, 2)).T.tolist())
+    return _problem(
+        name, instances, settings, bounds=(lower, upper), knows_optimum=optimum is not None
+    )
+
+
+def separate_problems(function: Function, **options: Any) -> list[Problem]:
+    """A problem for each BBOB function, or the user's one."""
+    functions = (
+        [function]
+        if is_own(function)
+        else number_list("function", cast(Numbers, function), FUNCTION_COUNT)
+    )
+    return [make_problem(each, **options) for each in functions]

@@ -37,7 +37,11 @@ def _row(problem: Problem) -> dict[str, float] | None:
     """The table's row, if this problem is one of its problems."""
     functions = problem.settings.get("function", ())
     same = all(problem.settings.get(name) == value for name, value in _SET_UP.items())
-    return table5()[functions[0]] if same and len(functions) == 1 else None
+    return (
+        table5()[functions[0]]
+        if same and isinstance(functions, list) and len(functions) == 1
+        else None
+    )
 
 
 def best_static_config(problem: Problem) -> int | None:

@@ -5,7 +5,8 @@ the compiled engine's settings all derive from `PARAMETERS`.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from irace_bridge.errors import UserError, one_of
 
@@ -146,7 +147,35 @@ EXTENSIONS = (
 )
 
 HYPERPARAMETERS = LEARNING_RATES + EXTENSIONS
-PARAMETERS = {parameter.name: parameter for parameter in MODULES + HYPERPARAMETERS}
+STATIC = MODULES + HYPERPARAMETERS
+
+SPLIT = Parameter(
+    "split",
+    "distance to the optimum at which the second candidate takes over",
+    span=(1e-8, 1e3),
+    limits=(0, 1e30),
+    log=True,
+)
+THEN = "then_"
+WHOLE_RUN = ("restarts", "restart_tolerance", "sigma0")  # a switch leaves these as they are
+
+
+def after_switch(parameters: Iterable[Parameter]) -> tuple[Parameter, ...]:
+    """The second candidate's copies of these parameters."""
+    return tuple(
+        replace(
+            each,
+            name=THEN + each.name,
+            help=f"{each.help}, after the switch",
+            needs=each.needs and THEN + each.needs,
+        )
+        for each in parameters
+        if each.name not in WHOLE_RUN
+    )
+
+
+PARAMETERS = {each.name: each for each in (*STATIC, SPLIT, *after_switch(STATIC))}
+STAGE = tuple(each.name for each in (*STATIC, SPLIT))  # what an engine needs of each candidate
 
 
 def parameter_named(name: str) -> Parameter:

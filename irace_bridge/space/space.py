@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,19 @@ from irace_bridge.space.parameters import (
     LEARNING_RATES,
     MODULES,
     PARAMETERS,
+    SPLIT,
+    THEN,
     Parameter,
+    after_switch,
     parameter_named,
 )
 
-SPACES = {"thesis": MODULES + LEARNING_RATES, "extended": MODULES + LEARNING_RATES + EXTENSIONS}
+_THESIS = MODULES + LEARNING_RATES
+SPACES = {
+    "thesis": _THESIS,
+    "extended": _THESIS + EXTENSIONS,
+    "switching": (*_THESIS, SPLIT, *after_switch(_THESIS)),
+}
 SIGNIFICANT_DIGITS = 4  # so that a winner as printed is the winner as run
 
 
@@ -51,11 +59,17 @@ class Range:
         value = round(value) if self.parameter.integer else float(f"{value:.{SIGNIFICANT_DIGITS}g}")
         return min(max(value, low), high)
 
+    def nearest(self, value: float) -> float:
+        if self.is_choice:
+            return min(self.values, key=lambda level: abs(level - value))
+        value = min(max(value, self.values[0]), self.values[1])
+        return round(value) if self.parameter.integer else value
+
     def position_of(self, value: float) -> float:
+        value = self.nearest(value)
         if self.is_choice:
             return (self.values.index(value) + 0.5) / len(self.values)
         low, high = self.values
-        value = min(max(value, low), high)
         if self.log:
             return math.log(value / low) / math.log(high / low)
         return (value - low) / (high - low)
@@ -67,7 +81,7 @@ class Space:
     fixed: Mapping[str, float] = field(default_factory=dict)
 
     def candidate(self, values: Mapping[str, Any]) -> Candidate:
-        """The candidate with these values and the fixed ones, less those of modules that are off."""
+        """The candidate with these values and the fixed ones, less those of modules now off."""
         merged = {**self.fixed, **values}
         settings = {
             name: value
@@ -104,7 +118,38 @@ class Space:
 
     @property
     def has_modules(self) -> bool:
-        return any(each.parameter in MODULES for each in self.ranges)
+        return self.switches or any(each.parameter in MODULES for each in self.ranges)
+
+    @property
+    def switches(self) -> bool:
+        return "split" in self.settings()
+
+    def without_switch(self) -> "Space":
+        def is_static(name: str) -> bool:
+            return name != "split" and not name.startswith(THEN)
+
+        fixed = {name: value for name, value in self.fixed.items() if is_static(name)}
+        return Space(tuple(each for each in self.ranges if is_static(each.name)), fixed)
+
+    def splitting_above(self, target: float) -> "Space":
+        """Without the split points that no run reaches before it ends."""
+        ranges = list(self.ranges)
+        for place, each in enumerate(ranges):
+            if each.name == "split":
+                low, high = max(each.values[0], float(f"{target:.1e}")), each.values[1]
+                if low >= high:
+                    raise UserError(
+                        f"every split is below the target; narrow split to above {low:g}"
+                    )
+                ranges[place] = replace(each, values=(low, high))
+        return replace(self, ranges=tuple(ranges))
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> "Space":
+        ranges = [
+            Range(PARAMETERS[n], tuple(v)) for n, v in settings.items() if isinstance(v, list)
+        ]
+        return cls(tuple(ranges), {n: v for n, v in settings.items() if not isinstance(v, list)})
 
     def settings(self) -> dict[str, Any]:
         return {each.name: list(each.values) for each in self.ranges} | dict(self.fixed)
@@ -125,7 +170,7 @@ def _without_idle(ranges: Iterable[Range], fixed: Mapping[str, float]) -> Space:
 
 
 def _range(parameter: Parameter, given: Sequence[object]) -> Range:
-    values = [parameter.parse(value) for value in given] if np.ndim(given) == 1 else []
+    values = [parameter.parse(value) for value in np.ravel(np.array(given, object))]
     if parameter.levels and values:
         return Range(parameter, tuple(sorted(set(values))))
     if len(values) != 2 or values[0] >= values[1]:
@@ -184,7 +229,4 @@ def _check(space: Space, wanted: Iterable[str]) -> None:
             )
     if not space.ranges:
         raise UserError("every parameter is fixed, so nothing is left to tune; use `run` instead")
-    if highest.get("c1", 0) + highest.get("cmu", 0) > 1:
-        raise UserError(
-            f"c1 + cmu could reach {highest['c1']:g} + {highest['cmu']:g}, above 1; narrow one of them"
-        )
+    space.candidate(highest)  # refuses ranges in which c1 + cmu can pass 1

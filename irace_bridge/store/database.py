@@ -34,6 +34,15 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
+_ABSORB = """
+INSERT OR IGNORE INTO ledgers (name, problem) SELECT name, problem FROM other.ledgers ORDER BY id;
+INSERT OR IGNORE INTO candidates SELECT * FROM other.candidates;
+INSERT OR IGNORE INTO runs
+    SELECT ours.id, position, candidate, instance, seed, cap, evaluations, hit, precision
+    FROM other.runs JOIN other.ledgers theirs ON theirs.id = ledger JOIN main.ledgers ours USING (name);
+INSERT OR REPLACE INTO notes SELECT * FROM other.notes
+"""
+
 
 class Store:
     def __init__(self, folder: Path, *, check: bool = True) -> None:
@@ -102,7 +111,10 @@ class Store:
 
     def save_note(self, name: str, value: object) -> None:
         with self.transaction() as sql:
-            sql.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)])
+            sql.execute(
+                "INSERT INTO notes VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET json = excluded.json",
+                [name, json.dumps(value)],
+            )
 
     def claim(self, settings: Mapping[str, Any]) -> None:
         """Tie a new store to these settings, or check that an old one has them."""
@@ -115,6 +127,21 @@ class Store:
                 f"{self.folder} holds results for other settings ({'; '.join(differences)}); "
                 "repeat those, or choose another --out"
             )
+
+    def run_count(self) -> int:
+        with self.transaction() as sql:
+            return int(sql.execute("SELECT count(*) FROM runs").fetchone()[0])
+
+    def absorb(self, other: Path) -> None:
+        """Take in another store's runs and notes, all or none."""
+        with self.transaction() as sql:
+            sql.execute("ATTACH ? AS other", [str(other)])
+        try:
+            with self.transaction() as sql:
+                for statement in _ABSORB.split(";"):
+                    sql.execute(statement)
+        finally:
+            self._connection.execute("DETACH other")
 
     def close(self) -> None:
         self._connection.close()

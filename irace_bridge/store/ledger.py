@@ -14,7 +14,7 @@ import numpy as np
 from irace_bridge.errors import UserError
 from irace_bridge.runs import RUN
 from irace_bridge.space.candidate import Candidate
-from irace_bridge.space.parameters import PARAMETERS
+from irace_bridge.space.parameters import MODULES, PARAMETERS, after_switch
 from irace_bridge.store.database import Store
 
 _COLUMNS = "candidate, instance, seed, cap, evaluations, hit, precision"
@@ -31,11 +31,27 @@ def candidate_id(candidate: Candidate) -> int:
     return int.from_bytes(hashlib.blake2b(repr(candidate).encode(), digest_size=8).digest()) >> 1
 
 
+def _candidate_row(candidate: Candidate) -> tuple[float | None, ...]:
+    return candidate_id(candidate), candidate.config, *map(candidate.values.get, PARAMETERS)
+
+
 def ledger_problems(store: Store) -> dict[str, dict[str, Any]]:
     """The name of each ledger, oldest first, with its problem's settings."""
     with store.transaction() as sql:
         rows = sql.execute("SELECT name, problem FROM ledgers ORDER BY id").fetchall()
     return {name: json.loads(problem) for name, problem in rows}
+
+
+def candidate_columns(store: Store) -> list[str]:
+    """The keys that `Candidate.to_dict` has for any saved candidate."""
+    with store.transaction() as sql:
+        query = f"SELECT {', '.join(f'max({name})' for name in PARAMETERS)} FROM candidates"
+        highest = dict(zip(PARAMETERS, sql.execute(query).fetchone(), strict=True))
+    modules = {each.name for each in (*MODULES, *after_switch(MODULES))}
+    used = [name for name, value in highest.items() if value is not None and name not in modules]
+    return list(
+        dict.fromkeys([*Candidate().to_dict(), *used, *["then_config"] * ("split" in used)])
+    )
 
 
 class Ledger:
@@ -79,7 +95,7 @@ class Ledger:
                 new.add(candidate)
         with self._store.transaction() as sql:
             if new:
-                sql.executemany(_ADD_CANDIDATE, [(candidate_id(c), c.config, *c.row) for c in new])
+                sql.executemany(_ADD_CANDIDATE, map(_candidate_row, new))
             sql.executemany("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         if len(self._known) > 8192:
             self._known.clear()
@@ -95,8 +111,16 @@ class Ledger:
                 [json.dumps(ids.tolist())],
             )
             names = [column[0] for column in cursor.description[2:]]
-            candidates = [Candidate(0, **dict(zip(names, row[2:], strict=True))) for row in cursor]
+            candidates = [
+                Candidate(0, **{n: v for n, v in zip(names, row[2:], strict=True) if v is not None})
+                for row in cursor
+            ]
         return positions, candidates, runs
+
+    def runs_of(self, candidate: Candidate) -> int:
+        with self._store.transaction() as sql:
+            query = "SELECT count(*) FROM runs WHERE ledger = ? AND candidate = ?"
+            return int(sql.execute(query, [self._id, candidate_id(candidate)]).fetchone()[0])
 
     def tried(self, count: int) -> set[tuple[int, int]]:
         """The ID and the configuration of each candidate in the first runs."""

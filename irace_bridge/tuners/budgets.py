@@ -39,10 +39,16 @@ def _least_runs(tuner: str, problem: Problem, space: Space) -> int:
     return points * runs_per_point(problem)
 
 
-def check_budget(tuner: str, problem: Problem, space: Space, budget: Budget) -> None:
+def check_budget(
+    tuner: str, problem: Problem, space: Space, budget: Budget, share: float = 1
+) -> None:
+    """The tuner must be able to work with this share of the budget."""
     least = _least_runs(tuner, problem, space)
     if budget.unit == "evaluations":
+        if tuner == "irace" and not problem.has_target:
+            raise UserError("with no target every run costs the same; give irace a budget in runs")
         least = max(least, _IRACE_ESTIMATION_RUNS if tuner == "irace" else 0) * problem.run_budget
+    least = math.ceil(least / share)
     if budget.amount < least:
         raise UserError(
             f"a budget of {budget.amount:,} {budget.unit} is too small for {tuner}; "

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from irace_bridge.measures import best_first, ert
+from irace_bridge.measures import best_first
 from irace_bridge.tuners.budgets import runs_per_point
 from irace_bridge.tuners.workbench import Choice, Workbench
 
@@ -16,9 +16,11 @@ def tune(bench: Workbench) -> Choice:
     with bench.evaluator() as evaluator:
         while count := min(_BATCH, bench.left.sure_runs(bench.problem) // per_point):
             candidates = bench.space.sample(generator, count)
+            if bench.start and not leaders:
+                candidates[0] = bench.space.candidate(bench.starting_values()[0])
             runs = evaluator.run_grid(candidates, bench.new_seeds(count, per_point))
             leader = best_first(runs)[0]
             leaders.append(candidates[leader])
             leaders_runs.append(runs[leader].copy())
     best = best_first(np.array(leaders_runs))[0]
-    return Choice(leaders[best], ert(leaders_runs[best]))
+    return Choice(leaders[best], leaders_runs[best])

@@ -1,7 +1,7 @@
 """The thesis's baselines: rank the configurations, then tune the hyperparameters of a few."""
 
 from irace_bridge.evaluation import Budget
-from irace_bridge.measures import best_first, ert
+from irace_bridge.measures import best_first
 from irace_bridge.randomness import Purpose, run_seeds
 from irace_bridge.session import VERIFICATION_RUNS
 from irace_bridge.space.configurations import COMMON, COUNT
@@ -58,4 +58,4 @@ def tune_thirty(bench: Workbench) -> Choice:
             finalists, run_seeds(Purpose.SELECTION, bench.seed, 0, selection_runs)
         )
     best = best_first(runs)[0]
-    return Choice(finalists[best], ert(runs[best]))
+    return Choice(finalists[best], runs[best])

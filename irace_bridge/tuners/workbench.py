@@ -13,12 +13,13 @@ from irace_bridge.randomness import Purpose, run_seeds
 from irace_bridge.session import Session, ledger_name
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.space import Space
+from irace_bridge.tuners.starts import switches_to_itself
 
 
 @dataclass(frozen=True)
 class Choice:
     candidate: Candidate
-    predicted_ert: float
+    runs: np.ndarray  # those on which the tuner rests its own estimate
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Workbench:
     session: Session
     key: str  # tells this tuning's ledgers from those of others in the store
     folder: Path  # for files of the tuner's own
+    start: Candidate | None = None  # for a switching space: the static candidate to start from
     evaluators: dict[str, Evaluator] = field(default_factory=dict)  # by ledger, in order of use
     _seeds_taken: int = 0
 
@@ -38,7 +40,7 @@ class Workbench:
     def evaluator(
         self, budget: Budget | None = None, stage: str = "", shared: str = ""
     ) -> Iterator[Evaluator]:
-        """An evaluator for one stage. Tunings that name the same `shared` subject share its runs."""
+        """An evaluator for one stage. Tunings that name one `shared` subject share its runs."""
         subject = shared or f"{self.tuner} {stage}".strip() + f": {self.key}"
         with self.session.evaluator(self.problem, subject, budget or self.budget) as evaluator:
             self.evaluators[ledger_name(self.problem, subject)] = evaluator
@@ -49,11 +51,13 @@ class Workbench:
         spent = sum(evaluator.spent for evaluator in self.evaluators.values())
         return Budget(self.budget.amount - spent, self.budget.unit)
 
-    def announce(self, leader: Choice) -> None:
+    def starting_values(self) -> list[dict[str, float]]:
+        return switches_to_itself(self.space, self.start, self.problem)
+
+    def announce(self, leader: Candidate) -> None:
         """Save the best answer so far, for whoever stops the tuning or looks in on it."""
         if self.session.store:
-            note = {"candidate": leader.candidate.to_dict(), "predicted_ert": leader.predicted_ert}
-            self.session.store.save_note(f"leader of {self.key}", note)
+            self.session.store.save_note(f"leader of {self.key}", leader.to_dict())
 
     def new_seeds(self, *shape: int) -> np.ndarray:
         count = int(np.prod(shape))

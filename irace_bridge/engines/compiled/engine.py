@@ -12,7 +12,7 @@ from irace_bridge.engines.compiled.run import STOP
 from irace_bridge.engines.compiled.state import HALTON, SOBOL, State, Worker
 from irace_bridge.engines.compiled.worker import work_through
 from irace_bridge.problems.base import Problem
-from irace_bridge.runs import new_runs
+from irace_bridge.runs import Trace, new_runs
 from irace_bridge.space.candidate import Candidate
 
 _INSTANCE = np.dtype([("objective", "i8"), ("context", "i8"), ("optimum", "f8"), ("target", "f8")])
@@ -35,14 +35,17 @@ class Workspace:
         self._table_shape = problem.dimension, rows_needed(problem.dimension, problem.run_budget)
         self.worker = Worker.allocate(problem.dimension)
         self.states = [State.allocate(problem.dimension) for _ in range(LANES)]
-        self.worker.states = [state.address for state in self.states]  # type: ignore[assignment]
+        self.worker.states = [state.address for state in self.states]
         self.worker.control = control.ctypes.data
         for state in self.states:
             state.budget, state.normal_start = problem.run_budget, problem.normal_start
             state.table_rows, state.control = self._table_shape[1], control.ctypes.data
+            if problem.bounds:
+                state.has_bounds = True
+                state.lower[: state.n], state.upper[: state.n] = problem.bounds
         self._tables: dict[int, np.ndarray] = {}
 
-    def load_tables(self, samplers: set[float]) -> None:
+    def load_tables(self, samplers: set[float | None]) -> None:
         for sampler, field in (SOBOL, "sobol_points"), (HALTON, "halton_points"):
             if sampler in samplers and sampler not in self._tables:
                 self._tables[sampler] = normal_points(sampler, *self._table_shape)
@@ -53,7 +56,8 @@ class Workspace:
 class CompiledEngine:
     def __init__(self, problem: Problem, jobs: int) -> None:
         self._problem = problem
-        self._jobs = jobs
+        # A Python objective holds the GIL, and may keep state.
+        self._jobs = jobs if all(instance.thread_safe for instance in problem.instances) else 1
         self._control = np.zeros(2, np.int64)
         self._errors: list[BaseException] = []
         self._workspaces: list[Workspace] = []
@@ -65,7 +69,9 @@ class CompiledEngine:
     ) -> None:
         rows = np.array([candidate.row for candidate in candidates])
         settings = rows.ctypes.data + rows.strides[0] * np.arange(len(rows))
-        samplers = {candidate.values["sampler"] for candidate in candidates}
+        samplers = {
+            each.values.get(name) for each in candidates for name in ("sampler", "then_sampler")
+        }
         workspaces = self._ready_workspaces(min(self._jobs, len(runs)))
         for workspace in workspaces:
             workspace.load_tables(samplers)
@@ -93,15 +99,19 @@ class CompiledEngine:
         if self._errors:
             raise self._errors[0]
 
-    def trace(self, candidate: Candidate, instance: int, seed: int) -> np.ndarray:
+    def trace(self, candidate: Candidate, instance: int, seed: int) -> Trace:
         state = self._ready_workspaces(1)[0].states[0]
         improvements = np.empty((self._problem.run_budget, 2))
         state.trace, state.tracing = improvements.ctypes.data, True
+        state.best_point = np.nan
+        runs = new_runs(0, instance, seed, len(improvements))
         try:
-            self.execute([candidate], new_runs(0, instance, seed, len(improvements)), lambda: None)
+            self.execute([candidate], runs, lambda: None)
         finally:
             state.tracing = False
-        return improvements[: state.trace_length].copy()
+        return Trace(
+            improvements[: state.trace_length].copy(), state.best_point[: state.n].copy(), runs[0]
+        )
 
     def _ready_workspaces(self, count: int) -> list[Workspace]:
         while len(self._workspaces) < count:

@@ -11,7 +11,6 @@ from irace_bridge.engines.compiled.strategy import (
     DEFAULT_THRESHOLD,
     diameter,
     make_room,
-    parent_count,
     set_constants,
 )
 from irace_bridge.engines.compiled.vectors import with_lane, zeros_like
@@ -23,28 +22,27 @@ FIRST, SMALL, LARGE = -1, 0, 1  # BIPOP's regimes
 @compiled
 def start_search(es: State, lambda_: int, sigma: float) -> None:
     """A fresh CMA-ES at a random point, whose parents all stand there unevaluated."""
-    mu = parent_count(es.settings, lambda_)
-    make_room(es, lambda_, mu)
+    make_room(es, lambda_)
     set_constants(es, lambda_)
     mean = es.p_c = zeros_like(es.mean)
     for i in range(es.n):
         draw = normal(es.starts) if es.normal_start else uniform(es.starts)
         mean = with_lane(mean, i, draw * 2 * BOX - BOX)
     es.mean = mean
-    es.parents_at, es.parent_count = 0, mu
-    for parent in range(mu):
+    es.parents_at, es.parent_count = 0, es.mu
+    for parent in range(es.mu):
         es.x[parent], es.y[parent], es.fitness[parent] = mean, zeros_like(mean), math.inf
     reset_shape(es, sigma)
     for i in range(es.n):
         es.whitening[i] = es.axes[i]
     es.first_sigma, es.tpa_signal = sigma, 0.0
     es.threshold = DEFAULT_THRESHOLD * diameter(es)  # modea reads `threshold_start` only later
-    forget_fitness(es)
+    es.stalled = False
+    forget_history(es)
 
 
 @inlined
-def forget_fitness(es: State) -> None:
-    es.stalled = False
+def forget_history(es: State) -> None:
     es.history_length = 10 + math.ceil(30 * es.n / es.lambda_)
     for i in range(es.history_length):
         es.history[i] = 0.0

@@ -22,14 +22,28 @@ from irace_bridge.engines.compiled.restarts import (
 )
 from irace_bridge.engines.compiled.sampling import sample_offspring, start_sampler
 from irace_bridge.engines.compiled.selection import first_offspring, recombine, select
-from irace_bridge.engines.compiled.state import State
+from irace_bridge.engines.compiled.state import SETTINGS_BYTES, State
 from irace_bridge.engines.compiled.strategy import given, initial_lambda, update_threshold
+from irace_bridge.engines.compiled.switching import (
+    samplers_differ,
+    switch,
+    switch_back,
+    switch_is_due,
+)
+from irace_bridge.engines.compiled.vectors import maximum, minimum
+from irace_bridge.problems.base import BOX
 
 STOP = 1  # in `State.control`
 
 
 @inlined
 def _evaluate(es: State, points: Rows, index: int) -> float:
+    if es.has_bounds:  # the user's, which not even TPA's probes may leave
+        x = es.lower + (points[index] + BOX) * (0.5 / BOX) * (es.upper - es.lower)
+        points, index = es.mapped, 0
+        points[index] = minimum(maximum(x, es.lower), es.upper)
+    if es.tracing:
+        es.latest_point = points[index]  # the objective may change what it is given
     value = call_objective(es.objective, es.context, points, index)
     if math.isnan(value):
         value = math.inf
@@ -39,6 +53,7 @@ def _evaluate(es: State, points: Rows, index: int) -> float:
     if es.tracing and precision < es.precision:
         es.trace[2 * es.trace_length], es.trace[2 * es.trace_length + 1] = es.evaluations, precision
         es.trace_length += 1
+        es.best_point = es.latest_point
     es.precision = min(es.precision, precision)
     es.finished = (precision <= es.target) | (es.evaluations >= es.cap) | (es.control[STOP] != 0)
     return value
@@ -90,7 +105,7 @@ def _run_generation(es: State) -> None:
     pool_size = select(es, evaluated)
     recombine(es)
     if es.settings.threshold:
-        update_threshold(es)
+        update_threshold(es, es.used)
     longer_is_better = es.settings.tpa != 0 and _longer_step_is_better(es)
     h_sigma = update_paths(es)
     update_covariance(es, h_sigma, pool_size)
@@ -99,6 +114,8 @@ def _run_generation(es: State) -> None:
     else:
         cumulative_step_size(es)
     es.awaits_axes = True
+    if switch_is_due(es):
+        switch(es)
 
 
 @compiled
@@ -106,13 +123,18 @@ def advance(es: State) -> None:
     """One generation up to its eigendecomposition, or a restart if one is due."""
     es.awaits_axes = False
     if es.settings.restarts and (es.used >= es.local_budget or should_restart(es)):
+        if es.switched:
+            switch_back(es)
         restart(es)
     else:
         _run_generation(es)
 
 
 @compiled
-def start_run(es: State, seed: int) -> None:
+def start_run(es: State, row: int, seed: int) -> None:
+    """`row` is the address of a candidate's."""
+    es.first, es.second = row, row + SETTINGS_BYTES  # type: ignore[assignment]
+    es.settings, es.switched, es.samplers_differ = es.first, False, samplers_differ(es)
     es.starts.state = np.uint64(seed)
     es.sampler.noise.state = random_bits(es.starts)
     es.starts.state = random_bits(es.starts)
@@ -122,4 +144,4 @@ def start_run(es: State, seed: int) -> None:
     es.local_budget, es.regime = es.budget, FIRST
     es.first_lambda = es.large_lambda = initial_lambda(es.settings)
     start_search(es, es.first_lambda, given(es.settings.sigma0, 1.0))
-    start_sampler(es, es.offspring)
+    start_sampler(es)

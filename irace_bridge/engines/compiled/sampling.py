@@ -5,13 +5,14 @@ import math
 from irace_bridge.compilation import compiled, inlined
 from irace_bridge.engines.compiled.randomness import normal, uniform
 from irace_bridge.engines.compiled.state import CLIP, HALTON, NORMALS_AHEAD, SOBOL, State
+from irace_bridge.engines.compiled.strategy import first_offspring_count
 from irace_bridge.engines.compiled.vectors import Vector, floor, maximum, minimum, total
 from irace_bridge.problems.base import BOX
 
 
 @compiled
-def start_sampler(es: State, offspring: int) -> None:
-    sampler = es.sampler
+def start_sampler(es: State) -> None:
+    sampler, offspring = es.sampler, first_offspring_count(es.settings)
     sampler.point_count, sampler.next_point = es.table_rows, 0
     if es.settings.sampler == SOBOL:
         sampler.points = es.sobol_points

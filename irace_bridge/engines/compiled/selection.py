@@ -19,7 +19,7 @@ def _enter(es: State, size: int, slot: int) -> int:
 
 @inlined
 def _fill_pool(es: State, evaluated: int) -> int:
-    """The offspring, or the better of each pair, and with elitism the parents. Ties keep this order."""
+    """The offspring, or the better of each pair, then with elitism the parents. Ties keep order."""
     first, size = first_offspring(es), 0
     if es.settings.pairwise:
         if evaluated % 2:

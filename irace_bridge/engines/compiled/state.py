@@ -16,7 +16,7 @@ from irace_bridge.engines.compiled.pointers import (
 from irace_bridge.engines.compiled.structs import N, Struct
 from irace_bridge.engines.compiled.vectors import Vector
 from irace_bridge.problems.base import MAX_DIMENSION
-from irace_bridge.space.parameters import MAX_POPULATION, PARAMETERS
+from irace_bridge.space.parameters import MAX_POPULATION, PARAMETERS, STAGE
 
 NORMALS_AHEAD = 16
 SOBOL, HALTON = (PARAMETERS["sampler"].levels.index(name) for name in ("sobol", "halton"))
@@ -25,14 +25,15 @@ CLIP = PARAMETERS["bound_handling"].levels.index("clip")
 
 
 class Settings(Struct):
-    """A candidate's row: every declared parameter, NaN where unset."""
+    """Half of a candidate's row: its parameters before or after the switch, NaN where unset."""
 
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> float: ...
 
 
-Settings.__annotations__ = dict.fromkeys(PARAMETERS, float)
+Settings.__annotations__ = dict.fromkeys(STAGE, float)
+SETTINGS_BYTES = 8 * len(STAGE)
 
 
 class Generator(Struct):
@@ -60,13 +61,20 @@ class State(Struct):
     # The problem, set once by the engine.
     budget: int
     normal_start: int
+    has_bounds: int
+    lower: Vector
+    upper: Vector
     sobol_points: Rows
     halton_points: Rows
     table_rows: int
     control: Ints  # its worker's
 
     # The run.
-    settings: Settings
+    first: Settings
+    second: Settings
+    settings: Settings  # whichever of the two is in force
+    switched: int
+    samplers_differ: int
     objective: int
     context: int
     optimum: float
@@ -79,7 +87,9 @@ class State(Struct):
     tracing: int
     trace: Floats  # evaluation and precision at each improvement
     trace_length: int
-    starts: Annotated[Generator, 1]  # apart from the samples, so a seed starts all candidates alike
+    latest_point: Vector
+    best_point: Vector
+    starts: Annotated[Generator, 1]  # its own, so that a seed starts all candidates alike
 
     # Constants until the next restart.
     lambda_: int
@@ -124,6 +134,7 @@ class State(Struct):
     ranked: Ints
     best_parent: float
     probe: Annotated[Rows, 2]
+    mapped: Annotated[Rows, 1]
 
     # modea's own count and budget, which BIPOP starts again at each restart.
     used: int

@@ -27,6 +27,17 @@ def offspring_count(settings: Settings, lambda_: int) -> int:
 
 
 @inlined
+def first_offspring_count(settings: Settings) -> int:
+    return offspring_count(settings, initial_lambda(settings))
+
+
+@inlined
+def second_lambda(es: State, lambda_: int) -> int:
+    """The second candidate's population, grown by as much as restarts have grown the first's."""
+    return lambda_ * initial_lambda(es.second) // initial_lambda(es.first)
+
+
+@inlined
 def parent_count(settings: Settings, lambda_: int) -> int:
     share = given(settings.parent_share, 0.5)
     if settings.pairwise and share >= 0.5:
@@ -40,8 +51,8 @@ def diameter(es: State) -> float:
 
 
 @inlined
-def update_threshold(es: State) -> None:
-    left = (es.local_budget - es.used) / es.local_budget
+def update_threshold(es: State, used: int) -> None:
+    left = (es.local_budget - used) / es.local_budget
     start = given(es.settings.threshold_start, DEFAULT_THRESHOLD) * diameter(es)
     es.threshold = start * left ** given(es.settings.threshold_decay, 0.995)
 
@@ -87,9 +98,11 @@ def set_constants(es: State, lambda_: int) -> None:
 
 
 @compiled
-def make_room(es: State, lambda_: int, mu: int) -> None:
-    """Allocate the population: the only allocation, once for each start."""
-    slots = (lambda_ + 2 * mu + 7) // 8 * 8
+def make_room(es: State, lambda_: int) -> None:
+    """Allocate a population for either candidate: the only allocation, once for each start."""
+    later = second_lambda(es, lambda_)
+    mu = max(parent_count(es.first, lambda_), parent_count(es.second, later))
+    slots = (max(lambda_, later) + 2 * mu + 7) // 8 * 8
     rows, numbers = slots * es.width * 8, slots * 8
     free(es.memory)
     es.memory = aligned_alloc(CACHE_LINE, 2 * rows + 6 * numbers)

@@ -10,7 +10,7 @@ constants: the dimension and the lanes of a vector.
 """
 
 from functools import cache
-from typing import Annotated, Any, NamedTuple, Self, cast, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numba import types
@@ -47,12 +47,15 @@ N = -1  # as a count: the dimension
 class Struct:
     n: int
     width: int
-    address: int  # for Python only
 
     @classmethod
-    def allocate(cls, dimension: int) -> Self:
-        """A zeroed struct, whose fields Python and the kernel can both read and write."""
-        return cast(Self, _Allocation(*_layout(cls, dimension)))
+    def allocate(cls, dimension: int) -> Any:
+        """A zeroed struct, whose fields Python and the kernel can both read and write.
+
+        Python sees vectors and what is held in place as arrays, and pointers as addresses.
+        """
+        declaration: Any = cls
+        return _Allocation(*_layout(declaration, dimension))
 
 
 class _Field(NamedTuple):
@@ -113,6 +116,7 @@ def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
     hint, count = get_args(hint) if get_origin(hint) is Annotated else (hint, 0)
     if hint in values:
         return *values[hint], False
+    item: np.dtype
     if get_origin(hint) is Each:
         kind, item = PointerType(_layout(get_args(hint)[0], dimension)[0]), address
     else:

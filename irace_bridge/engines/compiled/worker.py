@@ -60,8 +60,8 @@ def work_through(
                     run, instance = runs[index], instances[runs[index].instance]
                     es.objective, es.context = instance.objective, instance.context
                     es.optimum, es.target = instance.optimum, instance.target
-                    es.settings, es.cap = settings[run.candidate], run.cap
-                    start_run(es, run.seed)
+                    es.cap = run.cap
+                    start_run(es, settings[run.candidate], run.seed)
                     worker.run_in_lane[lane] = index
                     under_way += 1
         if not under_way and worker.control[0] >= len(runs):

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from joblib import Parallel, delayed
 
-from irace_bridge.engines.modea.optimizer import Optimizer
-from irace_bridge.problems.base import Instance, Problem
+from irace_bridge.engines.modea.switching import SwitchingOptimizer
+from irace_bridge.problems.base import BOX, Instance, Problem
 from irace_bridge.randomness import global_generator_seeded
+from irace_bridge.runs import Trace, new_runs
 from irace_bridge.space.candidate import Candidate
 
 
@@ -18,7 +19,9 @@ class RunOver(Exception):
 
 
 class CountingObjective:
-    def __init__(self, instance: Instance, cap: int) -> None:
+    def __init__(self, problem: Problem, instance: Instance, cap: int) -> None:
+        self._bounds = None if problem.bounds is None else np.array(problem.bounds)
+        self.best_point = np.full(problem.dimension, np.nan)
         self._function, self._instance, self._cap = instance.python(), instance, cap
         self.evaluations = 0
         self.precision = math.inf
@@ -29,12 +32,15 @@ class CountingObjective:
         return self.precision <= self._instance.target
 
     def __call__(self, x: np.ndarray) -> float:
-        value = float(self._function(x))
+        if self._bounds is not None:  # the user's, which not even TPA's probes may leave
+            lower, upper = self._bounds
+            x = np.clip(lower + (x + BOX) / (2 * BOX) * (upper - lower), lower, upper)
+        value = float(self._function(x.copy()))
         if math.isnan(value):
             value = math.inf
         self.evaluations += 1
         if value - self._instance.optimum < self.precision:
-            self.precision = value - self._instance.optimum
+            self.precision, self.best_point = value - self._instance.optimum, x
             self.improvements.append((self.evaluations, self.precision))
         if self.hit or self.evaluations >= self._cap:
             raise RunOver
@@ -44,13 +50,13 @@ class CountingObjective:
 def _run(
     problem: Problem, candidate: Candidate, instance: int, seed: int, cap: int
 ) -> CountingObjective:
-    objective = CountingObjective(problem.instances[instance], cap)
+    objective = CountingObjective(problem, problem.instances[instance], cap)
     with (
         global_generator_seeded(seed),
         np.errstate(all="ignore"),
         contextlib.suppress(RunOver),
     ):
-        Optimizer(candidate, problem, objective).run()
+        SwitchingOptimizer(candidate, problem, objective, problem.instances[instance].optimum).run()
     return objective
 
 
@@ -81,6 +87,12 @@ class ModeaEngine:
             run["precision"], run["hit"], run["evaluations"] = precision, hit, evaluations
             checkpoint()
 
-    def trace(self, candidate: Candidate, instance: int, seed: int) -> np.ndarray:
+    def trace(self, candidate: Candidate, instance: int, seed: int) -> Trace:
         objective = _run(self._problem, candidate, instance, seed, self._problem.run_budget)
-        return np.array(objective.improvements).reshape(-1, 2)
+        [run] = new_runs(0, instance, seed, self._problem.run_budget)
+        run[["evaluations", "hit", "precision"]] = (
+            objective.evaluations,
+            objective.hit,
+            objective.precision,
+        )
+        return Trace(np.array(objective.improvements).reshape(-1, 2), objective.best_point, run)

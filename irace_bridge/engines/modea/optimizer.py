@@ -1,10 +1,11 @@
 """modea's `CustomizedES` for a candidate, with hooks for what its arguments cannot say."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from modea import Parameters, Sampling
+from modea import Mutation, Parameters, Sampling
 from modea.Algorithms import CustomizedES
 from modea.Utils import getOpts
 
@@ -13,7 +14,7 @@ from irace_bridge.problems.base import BOX, Objective, Problem
 from irace_bridge.randomness import global_generator_seeded
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.configurations import digits_of
-from irace_bridge.space.parameters import PARAMETERS
+from irace_bridge.space.parameters import PARAMETERS, STAGE, STATIC
 
 
 class _NumpyWithInt:
@@ -28,6 +29,17 @@ class _NumpyWithInt:
 Parameters.np = _NumpyWithInt()
 Parameters.print = lambda *_: None  # its note on degeneration would corrupt irace's input
 Sampling.Halton, Sampling.halton_available = Halton, True
+
+
+def mutation(candidate: Candidate, sampler: Any) -> Callable[[Any, Any], None]:
+    def mutate(individual: Any, parameters: Any) -> None:
+        mean = individual.genotype
+        Mutation.CMAMutation(individual, parameters, sampler, bool(candidate.threshold))
+        if candidate.bound_handling:
+            unrepaired = mean + parameters.sigma * individual.mutation_vector
+            individual.genotype = np.clip(unrepaired, -BOX, BOX)
+
+    return mutate
 
 
 class Optimizer(CustomizedES):  # type: ignore[misc]
@@ -46,13 +58,13 @@ class Optimizer(CustomizedES):  # type: ignore[misc]
             opts=getOpts(digits_of(candidate.config)),
             values={
                 key: value
-                for name, value in candidate.hyperparameters.items()
+                for name, value in candidate.first.hyperparameters.items()
                 if (key := PARAMETERS[name].modea_name)
             },
         )
         self.parameters.sigma = self.parameters.sigma_mean = candidate.sigma0 or 1.0
-        if candidate.bound_handling:
-            self._reflecting_mutate, self.mutate = self.mutate, self._clipping_mutate  # type: ignore[has-type]
+        self.sampler = self.mutate.keywords["sampler"]  # type: ignore[has-type]
+        self.mutate = mutation(candidate, self.sampler)
 
     def run(self) -> None:
         if self.parameters.local_restart == "IPOP":
@@ -72,13 +84,6 @@ class Optimizer(CustomizedES):  # type: ignore[misc]
             for parent in self.population:
                 parent.genotype = start.copy()
 
-    def _clipping_mutate(self, individual: Any, parameters: Any) -> None:
-        mean = individual.genotype
-        self._reflecting_mutate(individual, parameters)
-        individual.genotype = np.clip(
-            mean + parameters.sigma * individual.mutation_vector, -BOX, BOX
-        )
-
     def evalPopulationSequentially(self) -> None:
         super().evalPopulationSequentially()
         values = [individual.fitness for individual in self.new_population]
@@ -93,11 +98,8 @@ def default_values(candidate: Candidate, problem: Problem) -> dict[str, float]:
     """The value that modea gives each hyperparameter at the start of a run."""
     with global_generator_seeded(0):
         parameters = Optimizer(candidate, problem, lambda x: 0.0).parameters
-    values = {
-        name: getattr(parameters, p.modea_name) for name, p in PARAMETERS.items() if p.modea_name
-    }
+    values = {p.name: getattr(parameters, p.modea_name) for p in STATIC if p.modea_name}
     unnamed = {"population": parameters.lambda_, "parent_share": 0.5, "sigma0": parameters.sigma}
     return {
-        name: float(value)
-        for name, value in (dict.fromkeys(PARAMETERS, 0) | values | unnamed).items()
+        name: float(value) for name, value in (dict.fromkeys(STAGE, 0) | values | unnamed).items()
     }

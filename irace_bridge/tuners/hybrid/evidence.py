@@ -69,4 +69,6 @@ class Evidence:
         self.hardness = totals / visits / np.mean(totals / visits)
         squares = np.sum((relative - self.hardness[runs["instance"]]) ** 2)
         freedom = len(runs) - len(counts)
-        self.spread = float(np.sqrt((squares + _PRIOR_RUNS * _PRIOR_SPREAD**2) / (freedom + _PRIOR_RUNS)))
+        self.spread = float(
+            np.sqrt((squares + _PRIOR_RUNS * _PRIOR_SPREAD**2) / (freedom + _PRIOR_RUNS))
+        )

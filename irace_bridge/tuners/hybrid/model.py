@@ -40,7 +40,11 @@ class Model:
         return float(np.exp(2 * self._logs[-1]))
 
     def learn_scales(
-        self, features: np.ndarray, values: np.ndarray, noise: np.ndarray, generator: np.random.Generator
+        self,
+        features: np.ndarray,
+        values: np.ndarray,
+        noise: np.ndarray,
+        generator: np.random.Generator,
     ) -> None:
         """A few steps up the marginal likelihood, on a sample that favours well-measured points."""
         sample = np.argsort(noise * generator.exponential(size=len(noise)))[:_FITTING_POINTS]
@@ -50,7 +54,9 @@ class Model:
             self._logs = logs
             scaled = self._scaled(features)
             correlation, slope = _matern(scaled, scaled)
-            factor = linalg.cho_factor(self._signal * correlation + np.diag(noise), check_finite=False)
+            factor = linalg.cho_factor(
+                self._signal * correlation + np.diag(noise), check_finite=False
+            )
             inverse = linalg.cho_solve(factor, np.eye(len(noise)), check_finite=False)
             weights = inverse @ centred
             pull = (np.outer(weights, weights) - inverse) * self._signal
@@ -62,7 +68,9 @@ class Model:
             return value, gradient + offset / _PRIOR_WIDTH
 
         bounds = optimize.Bounds(self._prior - 5, self._prior + 3)
-        self._logs = optimize.minimize(loss, self._logs, jac=True, bounds=bounds, options={"maxfun": 8}).x
+        self._logs = optimize.minimize(
+            loss, self._logs, jac=True, bounds=bounds, options={"maxfun": 8}
+        ).x
 
     def fit(self, features: np.ndarray, values: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """Returns the posterior mean at these points."""
@@ -71,7 +79,9 @@ class Model:
         covariance *= self._signal
         covariance[np.diag_indices(len(noise))] += noise
         self._root = linalg.cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
-        self._weights = linalg.cho_solve((self._root, True), values - self._level, check_finite=False)
+        self._weights = linalg.cho_solve(
+            (self._root, True), values - self._level, check_finite=False
+        )
         return np.asarray(values - noise * self._weights)
 
     def mean(self, features: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 from irace_bridge.errors import UserError
 from irace_bridge.problems.base import Problem
-from irace_bridge.problems.create import make_problem
+from irace_bridge.problems.create import is_own, make_problem
 
 
 def problem_for(names: Sequence[str], options: Mapping[str, Any]) -> tuple[Problem, dict[str, int]]:
@@ -24,6 +24,12 @@ def problem_for(names: Sequence[str], options: Mapping[str, Any]) -> tuple[Probl
         if match[1] is None and options.get("function") is None:
             raise UserError(f"the instance {name!r} names no function; write f12i3, or add -f 12")
         parts[name] = match.groups()
+    if is_own(options.get("function")):
+        numbers = [number for _, number in parts.values()]
+        problem = make_problem(**{**options, "instances": ",".join(numbers)})
+        return problem, dict(
+            zip(parts, map(list(dict.fromkeys(numbers)).index, numbers), strict=True)
+        )
     functions = [function or options["function"] for function, _ in parts.values()]
     problem = make_problem(
         **{

@@ -31,6 +31,8 @@ def cap_of(bound: float | None, problem: Problem) -> int:
 def cost_and_time(run: np.void, bound: float | None, problem: Problem) -> tuple[float, float]:
     """The penalized hitting time, or for a capped run its bound, which is how irace knows it."""
     evaluations = int(run["evaluations"])
+    if not problem.has_target:
+        return float(run["precision"]), evaluations
     if run["hit"]:
         return evaluations, evaluations
     if bound is not None and bound < problem.run_budget:
@@ -50,6 +52,8 @@ class Batches:
         names, *records = records_of(line)
         instances, seeds, bound_texts, values = zip(*records, strict=True)
         candidates = [candidate_of(tuple(names), each) for each in values]
+        if any(candidate.second for candidate in candidates):
+            problem.require_optimum()
         bounds = [None if text == "NA" else float(text) for text in bound_texts]
         runs = new_runs(
             np.arange(len(records)),

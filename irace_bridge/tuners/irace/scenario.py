@@ -1,7 +1,7 @@
 """Writes irace's scenario, parameter and instance files."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -32,21 +32,36 @@ def _domain(each: Range) -> tuple[str, str]:
     return kind + (",log" if each.log else ""), r_value(each.values).removeprefix("c")
 
 
+def _digits(space: Space) -> int:
+    ends = [end for each in space.ranges if not each.is_choice for end in each.values]
+    return next((d for d in range(4, 15) if all(round(end, d - 1) == end for end in ends)), 15)
+
+
 def parameter_file(space: Space) -> str:
     domains = {each.name: _domain(each) for each in space.ranges}
     domains |= {name: ("c", f'("{value}")') for name, value in space.fixed.items()}
     lines = [
         "# name, switch, type, values, condition. Names are irace-bridge's; switches are free."
     ]
+    width = max(map(len, domains))
     for name, parameter in PARAMETERS.items():
         if name in domains:
             kind, values = domains[name]
             switch = f'"{parameter.option} "'
             condition = f' | {parameter.needs} != "0"' if parameter.needs else ""
-            lines.append(f"{name:18} {switch:23} {kind:6} {values}{condition}")
-    ends = [end for each in space.ranges if not each.is_choice for end in each.values]
-    digits = next((d for d in range(4, 15) if all(round(end, d - 1) == end for end in ends)), 15)
-    return "\n".join([*lines, "", "[global]", f"digits = {digits}", ""])
+            lines.append(f"{name:{width}} {switch:{width + 5}} {kind:6} {values}{condition}")
+    return "\n".join([*lines, "", "[global]", f"digits = {_digits(space)}", ""])
+
+
+def starts_file(space: Space, starts: Sequence[Mapping[str, float]]) -> str:
+    """irace refuses a value with more digits than its parameter file allows."""
+    names, rows = list(space.settings()), []
+    for values in starts:
+        rounded = space.candidate(
+            {name: round(value, _digits(space)) for name, value in values.items()}
+        )
+        rows.append(" ".join(str(rounded.values.get(name, "NA")) for name in names))
+    return "\n".join([" ".join(names), *dict.fromkeys(rows), ""])
 
 
 def instance_file(problem: Problem) -> str:
@@ -88,7 +103,7 @@ seed = {seed}
 elitist = 1
 testType = "t-test"
 mu = {IRACE_MU}
-capping = 1
+capping = {int(problem.has_target)}
 boundMax = targetRunnerData$run_budget
 boundPar = {MISS_PENALTY}
 """
@@ -101,6 +116,7 @@ def write_scenario(
     budget: Budget,
     seed: int,
     engine: str,
+    starts: Sequence[Mapping[str, float]] = (),
     *,
     overwrite: bool = False,
 ) -> Path:
@@ -108,11 +124,16 @@ def write_scenario(
     # The interpreter's path stays unresolved: its symlink is what selects a virtual environment.
     worker = {"engine": engine, "python": sys.executable}
     texts = {
-        "scenario.txt": scenario_file(problem, budget, seed, worker),
         "parameters.txt": parameter_file(space),
         "instances.txt": instance_file(problem),
         RUNNER: files(__package__).joinpath(RUNNER).read_text(encoding="utf-8"),
     }
+    if problem.bounds:
+        worker["folder"] = str(Path.cwd())  # where the objective's module is looked for
+    texts["scenario.txt"] = scenario_file(problem, budget, seed, worker)
+    if starts:
+        texts["scenario.txt"] += 'configurationsFile = "starts.txt"\n'
+        texts["starts.txt"] = starts_file(space, starts)
     make_folder(folder)
     for name, text in texts.items():
         path = folder / name

@@ -18,6 +18,7 @@ def tune(bench: Workbench) -> Choice:
         bench.budget,
         bench.seed,
         bench.session.engine,
+        bench.starting_values(),
         overwrite=True,
     )
     places = {name: place for place, name in enumerate(instance_names(bench.problem))}
@@ -33,4 +34,4 @@ def tune(bench: Workbench) -> Choice:
             most = max(map(len, runs_of.values()))
             elites = [candidate for candidate, runs in runs_of.items() if len(runs) >= 0.9 * most]
             winner = min(elites, key=lambda candidate: ert(np.array(runs_of[candidate])))
-    return Choice(winner, ert(np.array(batches.runs_of[winner])))
+    return Choice(winner, np.array(batches.runs_of[winner]))

@@ -9,11 +9,11 @@ from sklearn.ensemble import RandomForestRegressor
 
 from irace_bridge.tuners.mipego.compiled import forest, mies
 
-TREES = 30
+TREES = 10  # as in the thesis; 30 and 100 find no better winners (benchmarks/forest_size.py)
 
 
 class Forest:
-    """Stands in for mipego's `RandomForest`, which fails on current scikit-learn, with its settings.
+    """mipego's `RandomForest` fails on current scikit-learn; this has its settings.
 
     `levels` has the number of levels of each choice, and 0 for each number.
     """
@@ -48,7 +48,7 @@ class Forest:
         return (means, variances) if eval_MSE else means
 
     def most_promising(self, best: float) -> tuple[list[float], float]:
-        """The point with the highest expected improvement on `best` that MIES finds, and that EI."""
+        """The point of highest expected improvement on `best` that MIES finds, and that EI."""
         proposal = np.empty(len(self.levels))
         arguments = (self.levels, self._feature_count, float(best), self._new_seed(), proposal)
         gain = mies.maximise_improvement.call(

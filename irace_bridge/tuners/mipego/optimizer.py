@@ -2,7 +2,7 @@
 
 import logging
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -17,7 +17,7 @@ Point = list[float]
 
 
 def search_space(space: Space) -> Any:
-    """Levels are integers, since mipego orders strings by hash. Numbers are positions in [0, 1]."""
+    """Levels are integers, as mipego orders strings by hash. Numbers are positions in [0, 1]."""
     parts = [
         mipego.NominalSpace(list(range(len(each.values))), each.name)
         if each.is_choice
@@ -40,6 +40,13 @@ def candidate_at(space: Space, point: Sequence[float]) -> Candidate:
     )
 
 
+def point_of(space: Space, values: Mapping[str, float]) -> Point:
+    return [
+        (each.values.index if each.is_choice else each.position_of)(values[each.name])
+        for each in space.ranges
+    ]
+
+
 def quiet_logger() -> logging.Logger:
     return logging.Logger("mipego", logging.CRITICAL)
 
@@ -48,7 +55,7 @@ class Optimizer(mipego.BO):  # type: ignore[misc]
     """Use it through `ask` and `tell`, inside `global_generator_seeded`."""
 
     def __init__(self, space: Space, seed: int, trees: int = TREES) -> None:
-        # Its own `random_seed` takes 0 for "unseeded", and would leave the global generator changed.
+        # Its own `random_seed` takes 0 for "unseeded", and leaves the global generator changed.
         super().__init__(
             search_space(space),
             obj_fun=None,
@@ -62,7 +69,7 @@ class Optimizer(mipego.BO):  # type: ignore[misc]
         return ([point], [gain]) if return_value else [point]
 
     def create_DoE(self, n_point: int) -> Any:
-        """Uniform points, as in the thesis. Stock mipego never returns if it runs out of new ones."""
+        """Uniform points, as in the thesis. Stock mipego loops for ever in a small space."""
         return mipego.Solution(
             self.search_space.sampling(n_point, "uniform"), var_name=self.var_names
         )

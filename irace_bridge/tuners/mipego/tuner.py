@@ -6,13 +6,15 @@ import numpy as np
 
 from irace_bridge.engines.modea.optimizer import default_values
 from irace_bridge.evaluation import BudgetSpent, Evaluator
-from irace_bridge.measures import best_first, ert, finite_ert
+from irace_bridge.measures import best_first, finite_ert
+from irace_bridge.problems.base import Problem
 from irace_bridge.randomness import global_generator_seeded
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.space import Space
 from irace_bridge.tuners.budgets import runs_per_point
 from irace_bridge.tuners.mipego.model import TREES
-from irace_bridge.tuners.mipego.optimizer import Optimizer, Point, candidate_at
+from irace_bridge.tuners.mipego.optimizer import Optimizer, Point, candidate_at, point_of
+from irace_bridge.tuners.starts import values_in
 from irace_bridge.tuners.workbench import Choice, Workbench
 
 # The thesis: 250 of 1,000 points for modules and rates together, 20 of 200 for rates alone.
@@ -24,18 +26,21 @@ def tune(bench: Workbench, trees: int = TREES) -> Choice:
         return search(bench, evaluator, bench.space, trees)
 
 
-def _default_point(space: Space, evaluator: Evaluator) -> tuple[Point, Candidate]:
+def _default_point(space: Space, problem: Problem) -> tuple[Point, Candidate]:
     """modea's own hyperparameters, and where they lie. Any outside its range moves to its end."""
-    values = default_values(space.candidate({}), evaluator.problem)
-    point: Point = []
-    outside = {}
-    for each in space.ranges:
-        value = values[each.name]
-        inside = min(max(value, each.values[0]), each.values[-1])
-        point.append(each.values.index(inside) if each.is_choice else each.position_of(inside))
-        if inside != value:
-            outside[each.name] = inside
-    return point, space.candidate(outside)
+    default = space.candidate({})
+    own, values = default_values(default, problem), values_in(space, default, problem)
+    moved = {name: value for name, value in values.items() if value != own[name]}
+    return point_of(space, values), space.candidate(moved)
+
+
+def _model_values(rows: np.ndarray, problem: Problem) -> np.ndarray:
+    """Always finite: mipego drops an infinite value, and so would not learn from failure."""
+    return (
+        finite_ert(rows)
+        if problem.has_target
+        else np.clip(rows["precision"].mean(axis=1), -1e100, 1e100)
+    )
 
 
 def search(bench: Workbench, evaluator: Evaluator, space: Space, trees: int = TREES) -> Choice:
@@ -51,20 +56,20 @@ def search(bench: Workbench, evaluator: Evaluator, space: Space, trees: int = TR
         rows = evaluator.run_grid(candidates, bench.new_seeds(len(candidates), per_point))
         tried.extend(candidates)
         runs.extend(rows)
-        return finite_ert(
-            rows
-        )  # mipego drops an infinite value, and so would not learn from failure
+        return _model_values(rows, bench.problem)
 
     with global_generator_seeded(seed), contextlib.suppress(BudgetSpent):
         optimizer = Optimizer(space, seed, trees)
         points = optimizer.ask(min(affordable, max(3, round(share * affordable))))
         design = [candidate_at(space, point) for point in points]
         if not space.has_modules:
-            points[0], design[0] = _default_point(space, evaluator)
+            points[0], design[0] = _default_point(space, bench.problem)
+        for place, start in enumerate(bench.starting_values()):
+            points[place], design[place] = point_of(space, start), space.candidate(start)
         values = evaluate(design)
         while evaluator.budget.amount - evaluator.spent >= per_point:
             optimizer.tell(points, values)
             points = optimizer.ask()
             values = evaluate([candidate_at(space, points[0])])
     best = best_first(np.array(runs))[0]
-    return Choice(tried[best], ert(runs[best]))
+    return Choice(tried[best], runs[best])

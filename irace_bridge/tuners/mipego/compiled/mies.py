@@ -77,7 +77,7 @@ def maximise_improvement(
 ) -> float:
     """Write the best point found into `proposal`, and return its expected improvement."""
     np.random.seed(seed)  # numba's generator for this thread, not numpy's
-    n, choices = len(levels), np.count_nonzero(levels)
+    n, choices = len(levels), int(np.count_nonzero(levels))
     parents, children = np.empty((PARENTS, 2 * n + 1)), np.empty((OFFSPRING, 2 * n + 1))
     features = np.empty((OFFSPRING, feature_count), np.float32)
     means, variances, gains = np.empty(OFFSPRING), np.empty(OFFSPRING), np.empty(OFFSPRING)

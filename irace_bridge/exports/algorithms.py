@@ -1,0 +1,35 @@
+"""What IOHanalyzer and cocopp call an algorithm: here a tuning's winners, or the default."""
+
+from collections.abc import Iterator
+
+from irace_bridge.errors import UserError
+from irace_bridge.problems.base import Problem
+from irace_bridge.randomness import Purpose, run_seeds
+from irace_bridge.saved import Saved
+from irace_bridge.session import VERIFICATION_RUNS
+from irace_bridge.space.candidate import Candidate
+
+Algorithm = dict[str, tuple[Problem, Candidate]]  # by the problem's name
+
+
+def algorithms(saved: Saved) -> dict[str, Algorithm]:
+    found: dict[str, Algorithm] = {}
+    for entry in saved.entries():
+        if entry.finished and entry.winner:
+            name = f"{entry.tuner}-seed{entry.seed}"
+            while entry.problem.name in found.get(name, {}):  # a study's other budgets
+                name += "+"
+            found.setdefault(name, {})[entry.problem.name] = entry.problem, entry.winner
+            found.setdefault("default", {})[entry.problem.name] = entry.problem, Candidate()
+    if not found:
+        raise UserError("no tuning has finished here, so there is no winner to export; use csv")
+    return found
+
+
+def verification_runs(saved: Saved, problem: Problem) -> Iterator[tuple[int, int]]:
+    """The instance and the seed of each. Both formats need more detail than is saved, so they run again."""
+    count = saved.settings.get("runs", VERIFICATION_RUNS)
+    for number, seed in enumerate(
+        run_seeds(Purpose.VERIFICATION, saved.session.seed, 0, count).tolist()
+    ):
+        yield number % len(problem.instances), seed

@@ -1,0 +1,1 @@
+"""One self-contained HTML page for whatever a results folder holds."""
