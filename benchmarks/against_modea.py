@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import stats
 
 from irace_bridge.evaluation import Budget
-from irace_bridge.formats import ert_text
+from irace_bridge.formats import loss_text
 from irace_bridge.problems.create import make_problem
 from irace_bridge.session import Session
 from irace_bridge.space.candidate import Candidate
@@ -72,11 +72,25 @@ def bias_table(cases):
 def quasi_random_on_the_sphere(sessions):
     """The case most sensitive to the signs of eigenvectors, which lockstep tests cannot see."""
     for dimension, runs in (5, 100), (10, 50), (20, 20), (40, 10):
-        problem = make_problem(1, dimension)
         for name in "sobol", "halton":
-            real, twin = (each.verify(problem, Candidate(name), runs).score() for each in sessions)
-            texts = [ert_text(score.ert, score.ert_interval) for score in (real, twin)]
-            print(f"{name}, {dimension}-D: modea {texts[0]}, compiled {texts[1]}")
+            if (
+                name == "halton" and dimension >= 20
+            ):  # too slow to converge; compare 3,000 evaluations
+                test = compare(
+                    sessions,
+                    dimension,
+                    make_problem(1, dimension, run_budget=3_000),
+                    Candidate(name),
+                )
+                print(
+                    f"{name}, {dimension}-D: p = {test['p']:.2g}, P(compiled is worse) = {test['ahead']:.2f}"
+                )
+                continue
+            problem = make_problem(1, dimension)
+            real, twin = (
+                loss_text(each.verify(problem, Candidate(name), runs).score()) for each in sessions
+            )
+            print(f"{name}, {dimension}-D: modea {real}, compiled {twin}")
 
 
 def all_configurations_finish(sessions):

@@ -28,7 +28,7 @@ def measure_name(problem: Problem) -> str:
 
 
 def loss_text(score: "Score") -> str:
-    if score.best_value_interval is None:
+    if score.best_value is None or score.best_value_interval is None:
         return ert_text(score.ert, score.ert_interval)
     return "{:.6g} ({:.6g} to {:.6g})".format(score.best_value, *score.best_value_interval)
 

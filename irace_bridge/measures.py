@@ -79,10 +79,8 @@ class Tally:
 
     def add(self, runs: np.ndarray) -> "Tally":
         blocks = np.arange(self._runs, self._runs + len(runs)) % _MAX_BLOCKS
-        for sums, values in zip(
-            self._blocks, (runs["evaluations"], runs["hit"], runs["precision"], 1), strict=True
-        ):
-            np.add.at(sums, blocks, values)
+        for row, weights in enumerate((runs["evaluations"], runs["hit"], runs["precision"], None)):
+            self._blocks[row] += np.bincount(blocks, weights, _MAX_BLOCKS)
         self._runs += len(runs)
         self._penalized += int(penalized_times(runs, self._run_budget).sum())
         return self

@@ -124,6 +124,9 @@ class Lockstep(SwitchingOptimizer):
                 assert_allclose(getattr(real, name), value, 0, error * (size + floor), err_msg=name)
             assert_allclose(axes.T @ axes, twin["C"], 0, 1e-12 * np.abs(twin["C"]).max())
         vars(real).update(twin, B=(axes / lengths[:, None]).T, sigma_mean=es.sigma)
+        rows = np.ctypeslib.as_array(ctypes.cast(int(es.x), DOUBLES), (2 * es.bank_size, es.width))
+        for parent, row in zip(self.population, rows[es.parents_at :], strict=False):
+            parent.genotype = row[:n, None].copy()
         for individual in self.new_population:
             individual.genotype = twin["wcm"].copy()
 

@@ -68,9 +68,11 @@ def test_random_combinations(space):
         problem = make_problem(
             function, dimension, 1, None, 1000, generator.choice(["standard", "2019"])
         )
-        real = run_in_lockstep(
-            candidate if seed % 3 else Candidate(candidate.config), problem, seed
-        )
+        if seed % 3 == 0:
+            candidate = Candidate(candidate.config)
+        elif seed % 3 == 1 and candidate.restarts:
+            candidate = candidate.replace(restart_tolerance=3)  # or few would restart this soon
+        real = run_in_lockstep(candidate, problem, seed)
         generations, restarts = generations + real.generations, restarts + real.starts - 1
     assert generations > 2000
     assert restarts > 30
@@ -157,3 +159,18 @@ def test_normals_are_normal_into_the_tails():
     edges = np.r_[-np.inf, np.linspace(-4.2, 4.2, 85), np.inf]
     expected = np.diff(stats.norm.cdf(edges)) * len(draws)
     assert stats.chisquare(np.histogram(draws, edges)[0], expected).pvalue > 0.001
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_switches_agree_also_across_restarts_and_population_sizes(seed):
+    space = make_space(
+        "extended",
+        fix={"restarts": 1 + seed % 2, "restart_tolerance": 0.1, "sigma0": 1},
+        narrow={"population": (4, 12), "sampler": (0, 2)},
+        drop=["csigma", "damping", "c1", "cmu"],
+    )
+    first, second = space.sample(np.random.default_rng(seed), 2)
+    switch, problem = first.switching_to(second, 20), make_problem(1, 5, 1, run_budget=1200)
+    assert run_in_lockstep(switch, problem, seed).switched_generations > 0
+    with pytest.raises(AssertionError):
+        run_in_lockstep(switch, problem, seed, kernel_candidate=first)

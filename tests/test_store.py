@@ -76,7 +76,9 @@ def test_a_budget_in_evaluations_is_never_exceeded():
         assert 19_000 < evaluator.evaluations_spent <= 20_000
 
 
-@pytest.mark.parametrize("tuner", ["irace", "mipego", "random", "naive-sequential", "sequential"])
+@pytest.mark.parametrize(
+    "tuner", ["irace", "mipego", "hybrid", "random", "naive-sequential", "sequential"]
+)
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_a_stopped_tuning_resumes_to_the_same_result(tuner, stop):
     arguments = [

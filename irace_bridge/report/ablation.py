@@ -61,9 +61,10 @@ def ablate(session: Session, problem: Problem, winner: Candidate) -> pd.DataFram
         change: "inert" if same_runs(winner, each) else _verdict(whole, lacking[change])
         for change, each in without.items()
     }
-    if verdicts.get("active = on", "inert") != "inert" and winner.cc is None:
-        if same_runs(winner.replace(cc=0.5), without["active = on"].replace(cc=0.5)):
-            verdicts["active = on"] = "inert, but for changing the default cc"
+    active = "active = on"
+    sets_cc = verdicts.get(active, "inert") != "inert" and winner.cc is None
+    if sets_cc and same_runs(winner.replace(cc=0.5), without[active].replace(cc=0.5)):
+        verdicts[active] = "inert, but for changing the default cc"
 
     modules = {module.name for module in MODULES}
 

@@ -51,7 +51,12 @@ def log_scale(axis: Any) -> None:
     if high < 4 * low:
         axis.set_major_locator(MaxNLocator(4))
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=7))
+        axis.set_major_locator(
+            LogLocator(
+                subs=(1, 2, 5) if high < 30 * low else (1, 3) if high < 300 * low else (1,),
+                numticks=7,
+            )
+        )
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if 1 <= value < 1e6 else f"{value:g}")
 

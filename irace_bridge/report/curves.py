@@ -39,7 +39,8 @@ def share_of_targets(problem: Problem, precisions: np.ndarray) -> np.ndarray:
 def leader(runs: np.ndarray) -> int:
     """The best of the candidates with most runs, as its place in the list that goes with them."""
     counts = np.bincount(runs["candidate"])
-    (known,) = np.nonzero(counts >= min(counts.max(), max(25, counts.max() / 4)))
+    most = int(counts.max())
+    (known,) = np.nonzero(counts >= min(most, max(25, most // 4)))
     totals = {
         name: np.bincount(runs["candidate"], runs[name])[known]
         for name in ("evaluations", "hit", "precision")

@@ -62,7 +62,7 @@ def _variance(tables: Tables) -> Figure:
     curse.plot(tables["curse"]["runs"], tables["curse"]["apparent_gain"], "o-")
     curse.set(xlabel="runs for each candidate")
     for each in gains, curse:
-        each.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        each.yaxis.set_major_formatter(PercentFormatter(1))
     best = tables["hitting_times"][
         tables["hitting_times"]["config"] == erts["config"].iloc[erts["tuned_verified"].argmin()]
     ]
@@ -97,7 +97,10 @@ def _landscape(tables: Tables) -> Figure:
     )
     shared, points = tables["shared_region"], tables["points"]
     first = points[points["config"] == points["config"].iloc[0]]
-    norm = LogNorm(lowest := min(shared["ert"].min(), first["estimated_ert"].min()), 10 * lowest)
+    norm = LogNorm(
+        lowest := min(shared["ert"].min(), first["estimated_ert"].min()),
+        np.clip(shared["ert"].max(), 1.5 * lowest, 10 * lowest),
+    )
     for (x, y), above, below in zip(pairs, axes[:3], axes[3:], strict=True):
         cells = shared.pivot_table("ert", y, x, "min")
         mesh = above.pcolormesh(
@@ -142,7 +145,7 @@ def _predict(tables: Tables) -> Figure:
             tested["ert"], tested["predicted_ert"], "o", color=f"C{place}", markersize=3, alpha=0.6
         )
     curves.set(xlabel="training configurations", ylabel="prediction error", ylim=(0, None))
-    curves.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    curves.yaxis.set_major_formatter(PercentFormatter(1))
     scatter.plot(ends := scatter.dataLim.intervalx, ends, color="black", linewidth=0.5)
     scatter.set(xlabel="ERT (no hit counts as one)", ylabel="predicted ERT")
     for axis in curves.xaxis, scatter.xaxis, scatter.yaxis:
@@ -171,7 +174,7 @@ def _gain(tables: Tables) -> Figure:
     )
     picks.plot.bar(ax=best, rot=0, xlabel="", color=[GREY, "black"], legend=False)
     for each in gains, errors, best:
-        each.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        each.yaxis.set_major_formatter(PercentFormatter(1))
     legend(figure)
     return figure
 
@@ -212,7 +215,8 @@ def _budget(tables: Tables) -> Figure:
     places = rows["budget"] * 1.03 ** rows.groupby("budget").cumcount()
     intervals(erts, places, rows, color=BLUE)
     errors.plot(places, rows["prediction_error"], "o", markersize=4)
-    errors.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    errors.set_ylim(bottom=0)
+    errors.yaxis.set_major_formatter(PercentFormatter(1))
     for each in erts, errors:
         log_scale(each.xaxis)
         each.set_xticks(rows["budget"].unique())

@@ -3,6 +3,7 @@
 import numpy as np
 
 from irace_bridge.measures import best_first
+from irace_bridge.space.candidate import Candidate
 from irace_bridge.tuners.budgets import runs_per_point
 from irace_bridge.tuners.workbench import Choice, Workbench
 
@@ -12,7 +13,7 @@ _BATCH = 40
 def tune(bench: Workbench) -> Choice:
     per_point = runs_per_point(bench.problem)
     generator = np.random.default_rng(bench.seed)
-    leaders, leaders_runs = [], []
+    leaders, leaders_runs = list[Candidate](), list[np.ndarray]()
     with bench.evaluator() as evaluator:
         while count := min(_BATCH, bench.left.sure_runs(bench.problem) // per_point):
             candidates = bench.space.sample(generator, count)

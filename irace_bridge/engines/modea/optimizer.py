@@ -45,6 +45,9 @@ def mutation(candidate: Candidate, sampler: Any) -> Callable[[Any, Any], None]:
 class Optimizer(CustomizedES):  # type: ignore[misc]
     """Runs until the objective raises, which is how targets, caps and budgets end it."""
 
+    parameters: Any
+    mutate: Any
+
     def __init__(self, candidate: Candidate, problem: Problem, objective: Objective) -> None:
         self._normal_start = problem.normal_start
         self._tolerance = candidate.restart_tolerance or 0.0
@@ -63,7 +66,7 @@ class Optimizer(CustomizedES):  # type: ignore[misc]
             },
         )
         self.parameters.sigma = self.parameters.sigma_mean = candidate.sigma0 or 1.0
-        self.sampler = self.mutate.keywords["sampler"]  # type: ignore[has-type]
+        self.sampler = self.mutate.keywords["sampler"]
         self.mutate = mutation(candidate, self.sampler)
 
     def run(self) -> None:

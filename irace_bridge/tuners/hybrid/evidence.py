@@ -16,13 +16,23 @@ class Estimates:
     log_cost: np.ndarray
     variance: np.ndarray
 
+    def __getitem__(self, places: np.ndarray) -> "Estimates":
+        return Estimates(self.log_cost[places], self.variance[places])
+
+    def updated(self, other: "Estimates") -> "Estimates":
+        variance = 1 / (1 / self.variance + 1 / other.variance)
+        return Estimates(
+            variance * (self.log_cost / self.variance + other.log_cost / other.variance), variance
+        )
+
 
 class Evidence:
     """A run's cost is its evaluations and, if it did not hit, those that a restart would need.
 
-    That remainder is the `reference`, the best ERT so far. A candidate's mean cost is then below the
-    reference just if its ERT is, whether its misses were capped or ran out of budget. A miss far
-    from the target is charged up to three times as much, which guides the search while nothing hits.
+    That remainder is the `reference`, the best ERT so far. A candidate's mean cost is then below
+    the reference just if its ERT is, whether its misses were capped or ran out of budget. Where
+    costs are `guided`, a miss far from the target is charged up to three times as much, which
+    leads the search while nothing hits.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -36,18 +46,30 @@ class Evidence:
     def add(self, runs: np.ndarray) -> None:
         self.runs = np.concatenate([self.runs, runs])
 
-    def _costs(self) -> np.ndarray:
+    def _gaps(self) -> np.ndarray:
+        """With no target: how far each run ended above the best on its instance."""
+        runs, best = self.runs, np.full(len(self.hardness), np.inf)
+        values = np.clip(runs["precision"], -1e100, 1e100)
+        np.minimum.at(best, runs["instance"], values)
+        gaps = values - best[runs["instance"]]
+        return np.asarray(gaps + (np.quantile(gaps[gaps > 0], 0.05) if gaps.any() else 1))
+
+    def _costs(self, guided: bool = True) -> np.ndarray:
         runs = self.runs
+        if not self._problem.has_target:
+            return self._gaps()
+        if not guided and runs["hit"].any():
+            return np.asarray(runs["evaluations"] + np.where(runs["hit"], 0, self.reference))
         distance = np.log(np.clip(runs["precision"] / self._targets[runs["instance"]], 1, 1e30))
         far = np.quantile(distance[runs["hit"] == 0], 0.9) if not runs["hit"].all() else 0.0
         remainder = self.reference * (1 + 2 * np.minimum(distance / max(far, 1e-9), 1))
         return np.asarray(runs["evaluations"] + np.where(runs["hit"], 0, remainder))
 
-    def estimates(self, since: int = 0) -> Estimates:
+    def estimates(self, since: int = 0, guided: bool = True) -> Estimates:
         """From the runs after the first `since`. A candidate with none has infinite variance."""
         runs, size = self.runs[since:], self.runs["candidate"].max() + 1
         counts = np.bincount(runs["candidate"], minlength=size)
-        costs = np.bincount(runs["candidate"], self._costs()[since:], size)
+        costs = np.bincount(runs["candidate"], self._costs(guided)[since:], size)
         expected = np.bincount(runs["candidate"], self.hardness[runs["instance"]], size)
         with np.errstate(divide="ignore", invalid="ignore"):
             variance = self.spread**2 / counts
@@ -56,7 +78,9 @@ class Evidence:
 
     def calibrate(self, elites: np.ndarray, best_log_cost: float) -> None:
         """Learn from the good candidates what a run costs, where, and how much that varies."""
-        self.reference = min(float(np.exp(best_log_cost)), 10.0 * self._problem.run_budget)
+        self.reference = float(np.exp(best_log_cost))
+        if self._problem.has_target:  # while nothing hits, it would feed on itself
+            self.reference = min(self.reference, 10.0 * self._problem.run_budget)
         chosen = np.isin(self.runs["candidate"], elites)
         runs = self.runs[chosen]
         _, who, counts = np.unique(runs["candidate"], return_inverse=True, return_counts=True)

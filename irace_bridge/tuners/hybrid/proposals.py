@@ -11,6 +11,7 @@ from irace_bridge.tuners.hybrid.model import Model
 _SCREENED, _KEPT, _UNSCREENED, _RANDOM = 500, 100, 130, 20
 _PARENTS, _FRESH, _RIVALS, _NEAR, _NEAR_SHARE = 16, 200, 120, 0.15, 0.75
 _STEP_SIZES = (0.04, 0.1, 0.25)
+_TO_AN_END = 0.04  # winners often have a rate at 0, which small steps are slow to find
 _BOLDNESS = 0.7  # of Thompson sampling: the best of many draws at full width is too far out
 
 
@@ -83,7 +84,10 @@ class Cube:
         points = np.where(crossed, second, first)
         steps = generator.normal(size=shape) * generator.choice(_STEP_SIZES, (count, 1))
         moved = np.clip(points + steps * (generator.random(shape) < 0.6), 0, 1)
-        rates = generator.choice([0, 2, 4], (count, 1)) / max(is_choice.sum(), 4)
+        moved = np.where(
+            generator.random(shape) < _TO_AN_END, generator.integers(2, size=shape), moved
+        )
+        rates = generator.choice([0, 2, 4], (count, 1)) / max(int(is_choice.sum()), 4)
         redrawn = generator.random(shape) < np.where(is_choice, rates, 0.02)
         return np.where(redrawn, generator.random(shape), np.where(is_choice, points, moved))
 
