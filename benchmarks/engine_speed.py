@@ -7,7 +7,6 @@ modea takes part in 5-D only.
 """
 
 import sys
-import time
 from dataclasses import dataclass, field, replace
 
 import ioh
@@ -16,6 +15,7 @@ import numpy as np
 import pandas as pd
 from modcma import c_maes
 from scipy.stats import gmean
+from timing import seconds
 
 from irace_bridge.engines import make_engine
 from irace_bridge.engines.compiled.pointers import Rows, call_objective
@@ -49,15 +49,6 @@ class RecordingInstance(BbobInstance):
 def evaluate_all(points, count, address, context):
     for i in range(count):
         call_objective(address, context, points.rows, i)
-
-
-def seconds(action, repeats=1):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def engine_time(name, problem, candidates, seeds=1):

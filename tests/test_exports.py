@@ -10,6 +10,8 @@ from conftest import program
 import irace_bridge
 from irace_bridge import UserError
 
+# cocopp fetches its lists of archives unless each is there, under the name that it expects.
+ARCHIVE_NAME = "https://numbbo.github.io/data-archive/data-archive"
 ARCHIVES = (
     "",
     "bbob",
@@ -69,7 +71,7 @@ def test_cocopp_gets_our_ert(result, tmp_path, monkeypatch):
     for name in ARCHIVES:
         definition = Path("cache/cocopp/das/da", name, "coco_archive_definition.txt")
         definition.parent.mkdir(parents=True, exist_ok=True)
-        definition.write_text("[('_url_', 'file:///nowhere')]")
+        definition.write_text(repr([("_url_", f"{ARCHIVE_NAME}/{name}".rstrip("/"))]))
     folder = irace_bridge.export(result.folder, "coco")
     for name, score in ("default", result.default), ("random-seed1", result.verified):
         done = program(sys.executable, "-c", COCOPP, folder / name)

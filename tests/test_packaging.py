@@ -21,7 +21,7 @@ def test_a_wheel_holds_all_that_a_scenario_and_a_report_need(tmp_path, monkeypat
     origin, scenario = program(sys.executable, "-c", code).stdout.split()
     assert Path(origin).is_relative_to(tmp_path / "installed")
     assert winner_of(stock(scenario)).c1 <= 0.35
-    assert Path("installed/irace_bridge/report/page.html").exists()
+    assert Path("installed/irace_bridge/reports/page.html").exists()
 
 
 @pytest.mark.parametrize(

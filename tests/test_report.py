@@ -16,7 +16,7 @@ from test_store import start_and_wait_for_runs
 import irace_bridge
 from irace_bridge import Candidate, UserError
 from irace_bridge.problems.create import make_problem
-from irace_bridge.report.ablation import ablate
+from irace_bridge.reports.ablation import ablate
 from irace_bridge.session import Session
 
 # Runs in the browser, after the page has loaded, and leaves its findings in the title.

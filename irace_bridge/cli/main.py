@@ -27,6 +27,7 @@ from irace_bridge.cli.options import (
     take_function,
     with_options,
 )
+from irace_bridge.cli.printing import show
 from irace_bridge.errors import RunError
 from irace_bridge.formats import to_json
 from irace_bridge.space.configurations import config_id
@@ -70,7 +71,7 @@ def scenario(options: Options, as_json: Json = False) -> None:
     if as_json:
         printing.print_json({"scenario": str(path)})
     else:
-        print(f"Run it with: irace --scenario {shlex.quote(str(path))}")
+        show(f"Run it with: irace --scenario {shlex.quote(str(path))}")
 
 
 @app.command()
@@ -142,7 +143,7 @@ def study(
     if dry_run:
         options.pop("out", None)
         cost = irace_bridge.study_cost(name, function, **options)
-        print(to_json(vars(cost)) if as_json else cost.in_words())
+        show(to_json(vars(cost)) if as_json else cost.in_words())
         return
     result = irace_bridge.study(name, function, **options)
     if as_json:
@@ -160,7 +161,7 @@ Results = Annotated[Path, typer.Argument(help="A results folder, or the log of s
 def report(options: Options, results: Results, as_json: Json = False) -> None:
     """Write report.html for a tuning, a comparison or studies, finished or not."""
     path = irace_bridge.report(results, take_function(options, required=False), **options)
-    print(to_json({"report": str(path)}) if as_json else path)
+    show(to_json({"report": str(path)}) if as_json else path)
 
 
 @app.command()
@@ -173,7 +174,7 @@ def export(options: Options, results: Results, as_json: Json = False) -> None:
     """Write saved runs for a spreadsheet, IOHanalyzer or cocopp."""
     function = take_function(options, required=False)
     path = irace_bridge.export(results, function=function, **options)
-    print(to_json({"out": str(path)}) if as_json else path)
+    show(to_json({"out": str(path)}) if as_json else path)
 
 
 def main() -> None:

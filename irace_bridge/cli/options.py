@@ -1,7 +1,9 @@
 """The options that commands share, and those derived from the declared parameters."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import redirect_stdout
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -125,7 +127,8 @@ def with_options(shared: Mapping[str, Any]) -> Callable[[Callable[..., None]], C
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def wrapper(**given: Any) -> None:
-            command(_for_library({name: given.pop(name) for name in shared}), **given)
+            with redirect_stdout(sys.stderr):  # an objective that prints must not spoil --json
+                command(_for_library({name: given.pop(name) for name in shared}), **given)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         own = [

@@ -1,6 +1,7 @@
 """Results as text for people."""
 
 import shlex
+import sys
 from typing import TYPE_CHECKING
 
 from irace_bridge.formats import measure_name, number, problem_line, score_text, to_json
@@ -14,8 +15,13 @@ if TYPE_CHECKING:
     from irace_bridge.studies.results import StudyResult
 
 
+def show(*parts: object, sep: str = " ", end: str = "\n") -> None:
+    """To the real standard output. While a command runs, all else goes to standard error."""
+    print(*parts, sep=sep, end=end, file=sys.__stdout__)
+
+
 def print_json(value: object) -> None:
-    print(to_json(value))
+    show(to_json(value))
 
 
 def print_configuration(config: int, as_json: bool) -> None:
@@ -36,18 +42,18 @@ def print_configuration(config: int, as_json: bool) -> None:
             }
         )
         return
-    print(f"ID      {config}\ndigits  {text}\nname    {name_of(config)}\n\n{in_words(config)}")
+    show(f"ID      {config}\ndigits  {text}\nname    {name_of(config)}\n\n{in_words(config)}")
     if common:
-        print(f"It is the common variant {common!r} of the thesis's Table 2.")
-    print("", *(f"  {name:11} {level}" for name, level in levels.items()), sep="\n")
+        show(f"It is the common variant {common!r} of the thesis's Table 2.")
+    show("", *(f"  {name:11} {level}" for name, level in levels.items()), sep="\n")
 
 
 def print_run(result: "RunResult") -> None:
-    print(problem_line(result.problem), result.candidate.in_words(), "", sep="\n")
-    print(f"{measure_name(result.problem)} (95% interval): {score_text(result)}")
+    show(problem_line(result.problem), result.candidate.in_words(), "", sep="\n")
+    show(f"{measure_name(result.problem)} (95% interval): {score_text(result)}")
     if result.problem.has_target:
-        print(f"penalized AHT: {result.penalized_aht:,.0f}")
-    print(f"evaluations: {result.evaluations:,}")
+        show(f"penalized AHT: {result.penalized_aht:,.0f}")
+    show(f"evaluations: {result.evaluations:,}")
 
 
 def print_tuning(result: "TuneResult", engine: str, seed: int) -> None:
@@ -61,7 +67,7 @@ def print_tuning(result: "TuneResult", engine: str, seed: int) -> None:
         if result.problem.has_target
         else f"{result.predicted_best_value:.6g}"
     )
-    print(f"""\
+    show(f"""\
 {problem_line(result.problem)}
 Tuned with {result.runs:,} runs and {result.evaluations:,} evaluations, saved in {result.folder}
 
@@ -84,13 +90,13 @@ def print_comparison(comparison: "Comparison") -> None:
     from irace_bridge.comparison.display import remarks, table4, table5
 
     thesis = " [the thesis's]" if comparison.by_function["thesis_ert"].notna().any() else ""
-    print(f"Verified ERT, geometric mean over repeats (95% interval){thesis}")
-    print(table5(comparison).to_string(), table4(comparison).to_string(), "", sep="\n\n", end="")
-    print(*remarks(comparison), f"Saved as CSV and JSON in {comparison.folder}", sep="\n")
+    show(f"Verified ERT, geometric mean over repeats (95% interval){thesis}")
+    show(table5(comparison).to_string(), table4(comparison).to_string(), "", sep="\n\n", end="")
+    show(*remarks(comparison), f"Saved as CSV and JSON in {comparison.folder}", sep="\n")
 
 
 def print_study(result: "StudyResult") -> None:
     for name in ("table5", "table4") if result.name == "thesis" else ():
-        print(result.tables[name].to_string(index=False), end="\n\n")
-    print(*result.findings, sep="\n")
-    print(f"\nFor figures and tables: irace-bridge report {shlex.quote(str(result.folder))}")
+        show(result.tables[name].to_string(index=False), end="\n\n")
+    show(*result.findings, sep="\n")
+    show(f"\nFor figures and tables: irace-bridge report {shlex.quote(str(result.folder))}")

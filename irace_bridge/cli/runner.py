@@ -1,5 +1,7 @@
 """`irace-bridge-runner`: one run a call, in irace's target-runner protocol."""
 
+import io
+from contextlib import redirect_stderr, redirect_stdout
 from typing import Annotated
 
 import typer
@@ -13,6 +15,7 @@ from irace_bridge.cli.options import (
     take_function,
     with_options,
 )
+from irace_bridge.cli.printing import show
 from irace_bridge.errors import UserError
 from irace_bridge.space.candidate import Candidate
 
@@ -47,10 +50,12 @@ def runner(
     problem, places = problem_for([instance], options)
     if candidate.second:
         problem.require_optimum()
-    evaluator = Evaluator(problem, make_engine(engine, problem, jobs=1), Budget(1))
-    [run] = evaluator.run([candidate], new_runs(0, places[instance], seed, cap_of(bound, problem)))
-    answer = cost_and_time(run, bound, problem)
-    print(*(f"{value:.15g}" for value in (answer[:1] if bound is None else answer)))
+    runs = new_runs(0, places[instance], seed, cap_of(bound, problem))
+    # irace reads standard error as part of the answer, so not even "Compiling" may go there.
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        Evaluator(problem, make_engine(engine, problem, jobs=1), Budget(1)).run([candidate], runs)
+    answer = cost_and_time(runs[0], bound, problem)
+    show(*(f"{value:.15g}" for value in (answer[:1] if bound is None else answer)))
 
 
 def main() -> None:

@@ -90,9 +90,6 @@ class ModeaEngine:
     def trace(self, candidate: Candidate, instance: int, seed: int) -> Trace:
         objective = _run(self._problem, candidate, instance, seed, self._problem.run_budget)
         [run] = new_runs(0, instance, seed, self._problem.run_budget)
-        run[["evaluations", "hit", "precision"]] = (
-            objective.evaluations,
-            objective.hit,
-            objective.precision,
-        )
+        run["evaluations"], run["hit"] = objective.evaluations, objective.hit
+        run["precision"] = objective.precision
         return Trace(np.array(objective.improvements).reshape(-1, 2), objective.best_point, run)

@@ -81,7 +81,7 @@ def write(page: Page, folder: Path) -> Path:
         ]
         sections.append({**vars(section), "image": image, "tables": tables})
     templates = Environment(
-        loader=PackageLoader("irace_bridge.report", "."), autoescape=True, trim_blocks=True
+        loader=PackageLoader("irace_bridge.reports", "."), autoescape=True, trim_blocks=True
     )
     html = templates.get_template("page.html").render(vars(page) | {"sections": sections})
     (folder / "report.html").write_text(html, encoding="utf-8")

@@ -11,10 +11,10 @@ from irace_bridge.comparison.tables import summarise
 from irace_bridge.formats import loss_text, measure_name, number, problem_line
 from irace_bridge.measures import ert, interval
 from irace_bridge.problems.base import Problem
-from irace_bridge.report import curves, tuning_figures
-from irace_bridge.report.canvas import intervals, legend, log_scale, panels
-from irace_bridge.report.page import Page, Section
-from irace_bridge.report.tuning_figures import DEFAULT, Panel
+from irace_bridge.reports import curves, tuning_figures
+from irace_bridge.reports.canvas import intervals, legend, log_scale, panels
+from irace_bridge.reports.page import Page, Section
+from irace_bridge.reports.tuning_figures import DEFAULT, Panel
 from irace_bridge.saved import Entry, Saved
 from irace_bridge.session import Session
 from irace_bridge.space.candidate import Candidate

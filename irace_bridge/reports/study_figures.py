@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from irace_bridge.report.canvas import BLUE, GREY, ORANGE, intervals, legend, log_scale, panels
+from irace_bridge.reports.canvas import BLUE, GREY, ORANGE, intervals, legend, log_scale, panels
 
 Tables = Mapping[str, pd.DataFrame]
 

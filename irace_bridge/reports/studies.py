@@ -1,7 +1,7 @@
 """The page for the studies in a folder."""
 
-from irace_bridge.report.page import Page, Section
-from irace_bridge.report.study_figures import FOR_ALL_FUNCTIONS, FOR_EACH_FUNCTION
+from irace_bridge.reports.page import Page, Section
+from irace_bridge.reports.study_figures import FOR_ALL_FUNCTIONS, FOR_EACH_FUNCTION
 from irace_bridge.saved import Saved
 from irace_bridge.studies import STUDIES
 from irace_bridge.studies.results import StudyResult, saved_studies

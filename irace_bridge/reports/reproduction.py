@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from irace_bridge.report.page import Section
+from irace_bridge.reports.page import Section
 from irace_bridge.saved import Saved
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.space import SPACES, make_space

@@ -8,10 +8,10 @@ import pandas as pd
 
 from irace_bridge.formats import measure_name
 from irace_bridge.problems.base import Problem
-from irace_bridge.report import curves
-from irace_bridge.report.ablation import ablate
-from irace_bridge.report.canvas import BLUE, GREY, intervals, legend, log_scale, panels
-from irace_bridge.report.page import Section
+from irace_bridge.reports import curves
+from irace_bridge.reports.ablation import ablate
+from irace_bridge.reports.canvas import BLUE, GREY, intervals, legend, log_scale, panels
+from irace_bridge.reports.page import Section
 from irace_bridge.session import Session
 from irace_bridge.space.candidate import Candidate
 

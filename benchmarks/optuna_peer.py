@@ -1,0 +1,82 @@
+"""Optuna's TPE beside the hybrid tuner, at equal evaluations, under protocol 2019.
+
+python benchmarks/optuna_peer.py
+
+A trial is 5 runs, one on each instance, scored by log ERT. Optuna's median pruner may stop it after
+any run, which is its counterpart of racing.
+"""
+
+import contextlib
+import math
+import tempfile
+import time
+
+import numpy as np
+import optuna
+from scipy.stats import gmean
+
+import irace_bridge
+from irace_bridge.evaluation import Budget, BudgetSpent
+from irace_bridge.measures import finite_ert
+from irace_bridge.problems.create import make_problem
+from irace_bridge.randomness import Purpose, run_seeds
+from irace_bridge.session import Session
+from irace_bridge.space.space import make_space
+
+FUNCTIONS, SEEDS, EVALUATIONS = (6, 8, 14), (1, 2), 10_000_000
+
+
+def tpe(problem, seed):
+    space = make_space()
+    with Session(jobs=1).evaluator(problem, "", Budget(EVALUATIONS, "evaluations")) as evaluator:
+
+        def objective(trial):
+            for each in space.ranges:
+                if each.is_choice:
+                    trial.suggest_categorical(each.name, each.values)
+                else:
+                    trial.suggest_float(each.name, *each.values)
+            runs = []
+            for instance in range(5):
+                seeds = run_seeds(Purpose.TUNING, seed, evaluator.runs_spent, 1)
+                runs.extend(evaluator.run_grid([space.candidate(trial.params)], seeds, instance)[0])
+                trial.report(value := math.log(finite_ert(np.array(runs))), instance)
+                if trial.should_prune():
+                    raise optuna.TrialPruned
+            return value
+
+        study = optuna.create_study(
+            sampler=optuna.samplers.TPESampler(seed=seed, multivariate=True)
+        )
+        with contextlib.suppress(BudgetSpent):
+            study.optimize(objective)
+    return space.candidate(study.best_params)
+
+
+def hybrid(problem, seed):
+    with tempfile.TemporaryDirectory() as folder:
+        function = problem.settings["function"]
+        return irace_bridge.tune(
+            function,
+            "hybrid",
+            evaluations=EVALUATIONS,
+            protocol=2019,
+            seed=seed,
+            jobs=1,
+            out=folder,
+        ).candidate
+
+
+if __name__ == "__main__":
+    optuna.logging.disable_default_handler()
+    for function in FUNCTIONS:
+        problem = make_problem(function, protocol=2019)
+        for tuner in tpe, hybrid:
+            start = time.process_time()
+            erts = [
+                Session(jobs=1).verify(problem, tuner(problem, seed), 1_000).loss for seed in SEEDS
+            ]
+            spent = (time.process_time() - start) / len(SEEDS)
+            print(
+                f"F{function} {tuner.__name__}: ERT {gmean(erts):,.0f} {np.round(erts)}, {spent:.0f} s of CPU a tuning"
+            )
