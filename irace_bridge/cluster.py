@@ -18,7 +18,7 @@ from irace_bridge.space.candidate import Candidate
 
 # The most evaluations that a task may take, for a second or two of work.
 TASK_EVALUATIONS = {"compiled": 8_000_000, "modea": 50_000}
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 5
 
 _on_worker = threading.local()
 
@@ -33,11 +33,14 @@ def connected(scheduler: Any) -> Iterator[Any]:
         return
     try:
         from distributed import Client
+        from distributed.comm import parse_address
+        from distributed.comm.registry import get_backend
     except ImportError:
         raise UserError(
             "a scheduler needs Dask; install irace-bridge with its `dask` extra"
         ) from None
     try:
+        get_backend(parse_address(scheduler)[0])  # or a client would try it until its time is up
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UserError(

@@ -16,14 +16,16 @@ from numpy.testing import assert_allclose
 from irace_bridge.engines.compiled import randomness
 from irace_bridge.engines.compiled.engine import Workspace
 from irace_bridge.engines.compiled.run import start_run
-from irace_bridge.engines.compiled.state import HALTON, SOBOL, Generator
+from irace_bridge.engines.compiled.state import HALTON, NORMALS_AHEAD, SOBOL, Generator
 from irace_bridge.engines.compiled.worker import IDLE, advance_all
 from irace_bridge.engines.modea.engine import RunOver
+from irace_bridge.engines.modea.optimizer import Optimizer
 from irace_bridge.engines.modea.switching import SwitchingOptimizer
 
 GRAM_SCHMIDT = "_OrthogonalSampling__gramSchmidt"
 ORTHOGONALISE = getattr(Sampling.OrthogonalSampling, GRAM_SCHMIDT)
 NEXT_SOBOL_POINT = Sampling.QuasiGaussianSobolSampling.next
+DRAW_START = Optimizer.initializePopulation
 DOUBLES = ctypes.POINTER(ctypes.c_double)
 start = numba.njit(lambda state, row, seed: start_run(state, row, seed))
 step = numba.njit(lambda worker: advance_all(worker))
@@ -58,8 +60,8 @@ class Kernel:
 
 
 class Lockstep(SwitchingOptimizer):
-    def __init__(self, candidate, problem, kernel, drawing_a_start):
-        self.kernel, self.drawing_a_start = kernel, drawing_a_start
+    def __init__(self, candidate, problem, kernel):
+        self.kernel = kernel
         self.starts = self.generations = self.switched_generations = 0
         super().__init__(candidate, problem, self.replay, problem.instances[0].optimum)
 
@@ -72,8 +74,7 @@ class Lockstep(SwitchingOptimizer):
         return value
 
     def initializePopulation(self):
-        with self.drawing_a_start():
-            super().initializePopulation()
+        super().initializePopulation()
         if self.starts:
             self.kernel.step()
             assert not self.kernel.evaluated, "only modea restarts"
@@ -87,7 +88,9 @@ class Lockstep(SwitchingOptimizer):
         real = self.parameters
         self.reach = real.sigma * real.D.max()
         # A step is a difference of two means, so it is only as exact as they are.
-        self.noise = 1e-9 + 1e-13 * (1 + self.reach) * np.abs(real.sqrt_C).max() / real.sigma
+        self.noise = (
+            1e-9 + 1e-13 * (1 + self.reach) * max(np.abs(real.sqrt_C).max(), 1) / real.sigma
+        )
         self.noise += 1e-13 * self.reach + 1e-13 * real.D.max() / real.D.min()
         self.path_length = np.abs(real.p_sigma).max()
         self.scale = np.abs(real.C).max()
@@ -113,8 +116,8 @@ class Lockstep(SwitchingOptimizer):
         lengths = np.linalg.norm(axes, axis=1)
         twin |= {"C": es.C[:, :n].copy(), "D": lengths[:, None], "sqrt_C": whitening.T @ whitening}
         twin |= {"sigma": es.sigma, "alpha_s": es.tpa_signal}
-        if not np.all(lengths > 0):
-            raise RunOver  # exactly singular, which is a matter of rounding
+        if not np.all(lengths > 0) or 0.99e7 < lengths.max() / lengths.min() < 1.01e7:
+            raise RunOver  # singular, or at the very limit of condition: rounding decides those
         condition = max(lengths.max() / lengths.min(), real.D.max() / real.D.min()) ** 2
         if self.noise < 1e-4 and condition < 1e12:  # beyond that, rounding decides
             for name, value in twin.items():
@@ -150,17 +153,26 @@ def run_in_lockstep(candidate, problem, seed=1, kernel_candidate=None, function=
     def column(draw, generator):
         return lambda *_: np.array([[draw(generator)] for _ in range(problem.dimension)])
 
+    def next_normal(sampler):
+        """Drawn ahead, as in the kernel, where a switch of samplers drops what is left."""
+        if not vars(sampler).get("ahead"):
+            sampler.ahead = [column(normal, noise)() for _ in range(NORMALS_AHEAD)]
+        return sampler.ahead.pop(0)
+
     def next_sobol_point(sampler):
         if not vars(sampler).setdefault("started", False):
             sampler.seed, sampler.started = 2 + int(uniform(noise) * (sampler.n**2 - 2)), True
         return NEXT_SOBOL_POINT(sampler)
 
-    name, draw = ("randn", normal) if problem.normal_start else ("rand", uniform)
-    optimizer = Lockstep(
-        candidate, problem, kernel, lambda: patch.object(np.random, name, column(draw, starts))
-    )
+    def draw_start(optimizer):
+        name, draw = ("randn", normal) if problem.normal_start else ("rand", uniform)
+        with patch.object(np.random, name, column(draw, starts)):
+            DRAW_START(optimizer)
+
+    optimizer = Lockstep(candidate, problem, kernel)
     with (
-        patch.object(Sampling.GaussianSampling, "next", column(normal, noise)),
+        patch.object(Optimizer, "initializePopulation", draw_start),
+        patch.object(Sampling.GaussianSampling, "next", next_normal),
         patch.object(Sampling.QuasiGaussianSobolSampling, "next", next_sobol_point),
         patch("numpy.random.random", lambda: uniform(starts)),
         patch.object(Sampling.OrthogonalSampling, GRAM_SCHMIDT, stop_at_dependent_samples),

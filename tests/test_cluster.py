@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import threading
 import time
 
@@ -81,6 +82,11 @@ def test_whole_tunings_survive_a_killed_worker(client):
     assert len(list(remote.folder.rglob("irace.Rdata"))) == 1
 
 
-def test_a_bad_address_gets_one_line():
-    done = bridge("run", "-f", 1, "--scheduler", "no-such-scheme://127.0.0.1:1")
+@pytest.mark.parametrize("scheme", ["tcp", "no-such-scheme"])
+def test_a_bad_address_gets_one_line(scheme):
+    with socket.socket() as deaf:  # our own port, on which nothing listens
+        deaf.bind(("127.0.0.1", 0))
+        done = bridge(
+            "run", "-f", 1, "--scheduler", f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
+        )
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)

@@ -21,8 +21,8 @@ from irace_bridge.tuners.irace.scenario import r_value
 QUICK = {"budget": 700, "run_budget": 2000}
 
 
-def stock(scenario, *arguments):
-    return program("irace", "--scenario", scenario, *arguments)
+def stock(scenario, *arguments, **options):
+    return program("irace", "--scenario", scenario, *arguments, **options)
 
 
 def winner_of(done):
@@ -101,10 +101,13 @@ def test_the_extended_space_and_several_functions_in_an_awkward_folder():
         "budget": 1000,
         "run_budget": 1000,
     }
-    folder = Path('a b/it\'s "q" $(x) `y` \\ žluť')
-    winner = winner_of(stock(irace_bridge.scenario("1,5", out=folder, **options)))
+    folder = Path('a b/it\'s "q" $(x) `y` žluť')
+    irace_bridge.scenario("1,5", out=folder, **options)
+    winner = winner_of(stock("scenario.txt", cwd=folder))  # irace garbles quotes in its arguments
     assert winner == irace_bridge.tune("1,5", out=folder / "tuned", **options).candidate
     assert (winner.cc, winner.sigma0) == (0.5, None)
+    with pytest.raises(UserError, match="backslash"):
+        irace_bridge.tune(1, out="a\\b")
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=20))

@@ -63,7 +63,7 @@ def test_each_extension_agrees_and_is_missed_if_left_out(name):
 @pytest.mark.parametrize("space", ["thesis", "extended", "switching"])
 def test_random_combinations(space):
     generator, generations, restarts = np.random.default_rng(len(space)), 0, 0
-    for seed, candidate in enumerate(make_space(space).sample(generator, 50)):
+    for seed, candidate in enumerate(make_space(space).sample(generator, 70)):
         function, dimension = int(generator.integers(1, 25)), int(generator.choice([2, 5, 10]))
         problem = make_problem(
             function, dimension, 1, None, 1000, generator.choice(["standard", "2019"])

@@ -32,7 +32,7 @@ def run_app(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
     except UserError as error:
         _fail(str(error), 2)
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See --help.", 2)
+        _fail(f"{error.format_message().rstrip('.')}; see --help", 2)
     except RunError as error:
         _fail(str(error), 1)
     if status == 130:

@@ -121,6 +121,8 @@ def write_scenario(
     overwrite: bool = False,
 ) -> Path:
     """A folder that stock irace can run from anywhere. Returns the scenario file."""
+    if "\\" in str(folder.absolute()):
+        raise UserError(f"irace reads the backslash in {folder} as a slash; choose another --out")
     # The interpreter's path stays unresolved: its symlink is what selects a virtual environment.
     worker = {"engine": engine, "python": sys.executable}
     texts = {
