@@ -83,7 +83,8 @@ def quasi_random_on_the_sphere(sessions):
                     Candidate(name),
                 )
                 print(
-                    f"{name}, {dimension}-D: p = {test['p']:.2g}, P(compiled is worse) = {test['ahead']:.2f}"
+                    f"{name}, {dimension}-D: p = {test['p']:.2g}, P(compiled is worse) = "
+                    f"{test['ahead']:.2f}"
                 )
                 continue
             problem = make_problem(1, dimension)

@@ -18,6 +18,7 @@ for function, row in table5().items():
     result = irace_bridge.run(function, config, runs=1000, protocol=2019)
     deviations.append(result.ert / published - 1)
     print(
-        f"| F{function} | {config} | {published:,.0f} | {loss_text(result)} | {deviations[-1]:+.1%} |"
+        f"| F{function} | {config} | {published:,.0f} | {loss_text(result)} | "
+        f"{deviations[-1]:+.1%} |"
     )
 print(f"\nmedian absolute deviation: {np.median(np.abs(deviations)):.1%}")

@@ -1,4 +1,4 @@
-"""The hybrid tuner on the extended space, against the lowest ERT in each row of the thesis's Table 5.
+"""The hybrid tuner on the extended space, against the lowest ERT in each row of Table 5.
 
 python benchmarks/extended_space.py [DIR]
 """
@@ -28,9 +28,8 @@ def main(folder="results/benchmarks"):
     with Session(progress=True).saving(folder, "", {"command": "benchmark"}) as session:
         carry_out_all(list(tunings.values()), session)
         print(
-            "| function | thesis's best | winner | ratio | winner on 6-10 | thesis's best static on 6-10 |\n"
-            + "|---" * 6
-            + "|"
+            "| function | thesis's best | winner | ratio | winner on 6-10 | thesis's best "
+            "static on 6-10 |\n" + "|---" * 6 + "|"
         )
         for function, tuning in tunings.items():
             row, winner = table5()[function], tuning.record(session).candidate
@@ -51,13 +50,12 @@ def main(folder="results/benchmarks"):
                 )
             texts = list(map(loss_text, scores))
             print(
-                f"| F{function} | {best:,.0f} | {texts[0]} | {scores[0].ert / best:.2f} | {texts[1]} | {scores[2].ert:,.0f} |"
+                f"| F{function} | {best:,.0f} | {texts[0]} | {scores[0].ert / best:.2f} | "
+                f"{texts[1]} | {scores[2].ert:,.0f} |"
             )
-    print(
-        "\nGeometric means without F5: winner / thesis's best {:.3f}; on 6-10 / on 1-5 {:.3f}; winner / best static on 6-10 {:.3f}".format(
-            *gmean(ratios)
-        )
-    )
+    names = ("winner / thesis's best", "on 6-10 / on 1-5", "winner / best static, both on 6-10")
+    for name, mean in zip(names, gmean(ratios), strict=True):
+        print(f"geometric mean without F5, {name}: {mean:.3f}")
 
 
 if __name__ == "__main__":

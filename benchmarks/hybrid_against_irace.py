@@ -62,7 +62,8 @@ def show(frame):
         by_problem = gaps.groupby("problem").mean()
         low, high = np.exp(stats.ttest_1samp(by_problem, 0).confidence_interval())
         print(
-            f"{method} / {base}: {np.exp(by_problem.mean()):.3f} ({low:.3f} to {high:.3f}), {len(gaps)} pairs"
+            f"{method} / {base}: {np.exp(by_problem.mean()):.3f} ({low:.3f} to {high:.3f}), "
+            f"{len(gaps)} pairs"
         )
     print(
         "\nmean prediction error:",

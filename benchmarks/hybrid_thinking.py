@@ -28,5 +28,6 @@ if __name__ == "__main__":
             )
         thinking = search[0] - sum(running[:-2])  # the last two calls verify
         print(
-            f"F{function}: {whole:.1f} s, of which thinking {thinking:.1f} s ({thinking / whole:.0%})"
+            f"F{function}: {whole:.1f} s, of which thinking {thinking:.1f} s "
+            f"({thinking / whole:.0%})"
         )

@@ -31,7 +31,8 @@ def query(folder, sql):
 
 
 def check(tuner, scratch):
-    command = f"irace-bridge tune -f 16 --tuner {tuner} --budget {BUDGET} --run-budget 2500 --jobs 1 --json --out".split()
+    command = f"irace-bridge tune -f 16 --tuner {tuner} --budget {BUDGET} --run-budget 2500".split()
+    command += ["--jobs", "1", "--json", "--out"]
     whole, killed = scratch / f"{tuner}-whole", scratch / f"{tuner}-killed"
     expected = json.loads(subprocess.check_output([*command, whole]))
     [(total,)], generator, landed = (
@@ -51,7 +52,8 @@ def check(tuner, scratch):
     same = resumed | {"out": ""} == expected | {"out": ""}
     same_runs = query(killed, "SELECT * FROM runs") == query(whole, "SELECT * FROM runs")
     print(
-        f"{tuner}: {landed} kills; same result {same}; same runs {same_runs}; store {query(killed, 'PRAGMA integrity_check')[0][0]}"
+        f"{tuner}: {landed} kills; same result {same}; same runs {same_runs}; store "
+        f"{query(killed, 'PRAGMA integrity_check')[0][0]}"
     )
 
 

@@ -78,5 +78,6 @@ if __name__ == "__main__":
             ]
             spent = (time.process_time() - start) / len(SEEDS)
             print(
-                f"F{function} {tuner.__name__}: ERT {gmean(erts):,.0f} {np.round(erts)}, {spent:.0f} s of CPU a tuning"
+                f"F{function} {tuner.__name__}: ERT {gmean(erts):,.0f} {np.round(erts)}, "
+                f"{spent:.0f} s of CPU a tuning"
             )

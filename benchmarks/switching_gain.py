@@ -47,7 +47,8 @@ def main(folder="results/benchmarks"):
             logs.append(np.log(switch.loss / static.loss))
             erts = " | ".join(loss_text(each.score()) for each in (static, switch))
             print(
-                f"| {problem.name} | {erts} | {np.exp(logs[-1]):.2f} ({low:.2f} to {high:.2f}) | {winners[1].split:.2g} |"
+                f"| {problem.name} | {erts} | {np.exp(logs[-1]):.2f} ({low:.2f} to {high:.2f}) "
+                f"| {winners[1].split:.2g} |"
             )
     low, high = np.exp(stats.ttest_1samp(logs, 0).confidence_interval())
     print(f"\ngeometric mean of the ratios: {np.exp(np.mean(logs)):.3f} ({low:.3f} to {high:.3f})")

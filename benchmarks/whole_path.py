@@ -51,7 +51,8 @@ def threads(folder):
                         evaluator.run_grid([Candidate(864)], seeds, int(seeds[0]))
                     times.append(time.perf_counter() - start)
         print(
-            f"batches of {size:,} on F{function}, saved: 2 threads are {times[0] / times[1]:.2f} times as fast as 1"
+            f"batches of {size:,} on F{function}, saved: 2 threads are "
+            f"{times[0] / times[1]:.2f} times as fast as 1"
         )
 
 
@@ -71,7 +72,8 @@ def bridge(folder):
         added = sum(answers) - sum(runs[: len(answers)])
         print(
             f"F{function} from Python: {whole:.1f} s, of which runs {sum(runs):.1f} s; "
-            f"the bridge and the store add {added / (whole - added):.1%} over {len(answers):,} batches"
+            f"the bridge and the store add {added / (whole - added):.1%} over "
+            f"{len(answers):,} batches"
         )
     show_commands(
         folder,
@@ -84,7 +86,10 @@ def memory(folder):
         f"irace-bridge run -f 1 --run-budget 20 --runs {runs} --out n{runs}"
         for runs in (100_000, 1_000_000)
     ]
-    growing = "irace-bridge run -f 1 --dimension 40 --config ipop-halton --restart-tolerance 1e12 --runs 16"
+    growing = (
+        "irace-bridge run -f 1 --dimension 40 --config ipop-halton --restart-tolerance "
+        "1e12 --runs 16"
+    )
     show_commands(folder, [*flat, growing])
 
 
@@ -97,7 +102,10 @@ def ten_times(folder):
 
 
 def report(folder):
-    tuning = "irace-bridge tune -f 1 --tuner random --budget 1000000 --target 1 --run-budget 150 --out million"
+    tuning = (
+        "irace-bridge tune -f 1 --tuner random --budget 1000000 --target 1 --run-budget 150 "
+        "--out million"
+    )
     show_commands(folder, [tuning, "irace-bridge report million", "irace-bridge export million"])
     print(f"report.html: {(folder / 'million/report.html').stat().st_size / 1e6:.2f} MB")
 

@@ -51,7 +51,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 def results_of(client: Any, tasks: Sequence[Callable[[], object]]) -> Iterator[tuple[int, Any]]:
-    """Each task's place and finished future. Dask itself repeats the tasks of a worker that dies."""
+    """Each task's place and finished future. Dask itself repeats a dead worker's tasks."""
     from distributed import as_completed
 
     places = {client.submit(task, pure=False): place for place, task in enumerate(tasks)}
@@ -81,7 +81,7 @@ def _execute(
 
 
 class ClusterEngine:
-    """Sends a large batch out in chunks. One that would fill a single task stays on this machine."""
+    """Sends a large batch out in chunks. One that would fill a single task stays here."""
 
     def __init__(self, client: Any, name: str, problem: Problem, local: Engine) -> None:
         self._client, self._name, self._problem, self._local = client, name, problem, local

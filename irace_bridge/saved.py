@@ -131,7 +131,7 @@ def _from_log(path: Path, options: Mapping[str, Any], stack: ExitStack, **sessio
 def open_saved(
     path: str | Path, function: Function | None = None, **session: Any
 ) -> Iterator[Saved]:
-    """`function` names the problem where the results cannot. `session` has `jobs` and `progress`."""
+    """`function` names the problem where the results cannot. The rest is for `Session`."""
     path = Path(path).expanduser().absolute()
     if path.name in ("irace.Rdata", FILE_NAME) and path.with_name(FILE_NAME).exists():
         path = path.parent

@@ -195,7 +195,8 @@ def test_the_plain_runner_under_stock_irace():
     Path("scenario.txt").write_text(
         f"targetRunner = {r_value(str(Path(sys.executable).with_name('irace-bridge-runner')))}\n"
         f"parameterFile = {r_value(str(ROOT / 'scenarios/parameters.txt'))}\n"
-        'trainInstancesFile = "instances.txt"\nmaxExperiments = 1000\ncapping = 1\nboundMax = 25000\n'
+        'trainInstancesFile = "instances.txt"\n'
+        "maxExperiments = 1000\ncapping = 1\nboundMax = 25000\n"
     )
     assert "Check successful" in stock("scenario.txt", "--check").stdout
 

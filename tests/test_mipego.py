@@ -67,7 +67,10 @@ def test_a_known_point_is_not_proposed_again():
 
 
 def test_seed_0_is_a_seed_and_the_hash_seed_is_not(monkeypatch):
-    code = "import irace_bridge as b, sys; print(b.tune(1, 'mipego', budget=400, seed=0, out=sys.argv[1]).candidate)"
+    code = (
+        "import irace_bridge as b, sys; print(b.tune(1, 'mipego', budget=400, seed=0, "
+        "out=sys.argv[1]).candidate)"
+    )
     winners = set()
     for hash_seed in "1", "2":
         monkeypatch.setenv("PYTHONHASHSEED", hash_seed)

@@ -64,8 +64,10 @@ def test_a_browser_draws_every_figure_offline():
 @pytest.mark.parametrize(
     "arguments",
     [
-        "tune -f 1,5 --tuner random --budget 60 --run-budget 900 --seed 3 --fix tpa=0 --drop cc --narrow c1=0:0.1",
-        "tune -f 1 --tuner random --evaluations 90000 --run-budget 900 --space switching --start 864",
+        "tune -f 1,5 --tuner random --budget 60 --run-budget 900 --seed 3 --fix tpa=0 --drop "
+        "cc --narrow c1=0:0.1",
+        "tune -f 1 --tuner random --evaluations 90000 --run-budget 900 --space "
+        "switching --start 864",
         "compare -f 1,12 --tuners random,hybrid --repeats 2 --budget 200 --run-budget 900",
         "run -f 1 --config 864 --c1 0.1 --runs 20",
     ],

@@ -1,5 +1,6 @@
 """How a program ends: one line for what the user can mend, a traceback only for the rest."""
 
+import errno
 import os
 import sys
 from typing import NoReturn
@@ -7,6 +8,8 @@ from typing import NoReturn
 import typer
 
 from irace_bridge.errors import RunError, UserError
+
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 def new_app(text: str) -> typer.Typer:
@@ -35,6 +38,10 @@ def run_app(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
         _fail(f"{error.format_message().rstrip('.')}; see --help", 2)
     except RunError as error:
         _fail(str(error), 1)
+    except OSError as error:
+        if error.errno not in _CANNOT_WRITE:
+            raise
+        _fail(f"{error}; saved runs are kept, so mend that and run again", 1)
     if status == 130:
         print("Stopped. The same command resumes from the runs saved.", file=sys.stderr)
     sys.exit(status)

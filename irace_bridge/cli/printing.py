@@ -67,6 +67,7 @@ def print_tuning(result: "TuneResult", engine: str, seed: int) -> None:
         if result.problem.has_target
         else f"{result.predicted_best_value:.6g}"
     )
+    measure = "ert" if result.problem.has_target else "best_value"
     show(f"""\
 {problem_line(result.problem)}
 Tuned with {result.runs:,} runs and {result.evaluations:,} evaluations, saved in {result.folder}
@@ -83,7 +84,7 @@ Run it from Python; engine='modea' hands it to the real package:
 import irace_bridge
 winner = irace_bridge.{result.candidate!r}
 options = dict({arguments})
-print(irace_bridge.run({function!r}, winner, **options).{"ert" if result.problem.has_target else "best_value"})""")
+print(irace_bridge.run({function!r}, winner, **options).{measure})""")
 
 
 def print_comparison(comparison: "Comparison") -> None:

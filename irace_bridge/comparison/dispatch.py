@@ -55,7 +55,7 @@ def _on_cluster(
 
 
 def carry_out_all(tunings: Sequence[Tuning], session: Session) -> None:
-    """Finish what is unfinished, trying again what failed before. Failures are saved, not raised."""
+    """Finish what is unfinished, trying failures again. New failures are saved, not raised."""
     for tuning in tunings:
         tuning.register(session)
     unfinished = [tuning for tuning in tunings if not tuning.record(session)]

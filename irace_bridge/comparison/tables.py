@@ -155,7 +155,7 @@ def pair_tests(frame: pd.DataFrame) -> pd.DataFrame:
 def tunings_frame(
     tunings: Sequence[Tuning], session: Session, runs: int = VERIFICATION_RUNS
 ) -> tuple[pd.DataFrame, dict[tuple[str, str], list[Tally]]]:
-    """Verify each finished tuning on the same fresh seeds. Also gives tallies by function and tuner."""
+    """A row a tuning, verified on common fresh seeds, and their tallies by function and tuner."""
     rows, tallies = [], dict[tuple[str, str], list[Tally]]()
     for tuning in tunings:
         row, tally = _tuning_row(tuning, session, runs)

@@ -27,7 +27,7 @@ def algorithms(saved: Saved) -> dict[str, Algorithm]:
 
 
 def verification_runs(saved: Saved, problem: Problem) -> Iterator[tuple[int, int]]:
-    """The instance and the seed of each. Both formats need more detail than is saved, so they run again."""
+    """The instance and the seed of each. The formats need more than is saved, so they run again."""
     count = saved.settings.get("runs", VERIFICATION_RUNS)
     for number, seed in enumerate(
         run_seeds(Purpose.VERIFICATION, saved.session.seed, 0, count).tolist()

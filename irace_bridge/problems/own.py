@@ -103,7 +103,7 @@ def bbob_numbers(objective: Any) -> tuple[int, int, int] | None:
 
 
 def bounds_table(bounds: Any) -> np.ndarray:
-    """A (low, high) row for all coordinates or for each, from pairs, SciPy's `Bounds` or "0:1,2:3"."""
+    """A (low, high) row for all coordinates or for each, from pairs, `Bounds` or "0:1,2:3"."""
     if isinstance(bounds, str):
         bounds = [pair.split(":") for pair in bounds.split(",")]
     elif hasattr(bounds, "lb"):

@@ -17,7 +17,7 @@ _TARGETS = 51
 def best_so_far(
     session: Session, problem: Problem, candidate: Candidate, runs: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Evaluations on a log scale, and for each of the first verification runs its precision there."""
+    """Evaluations on a log scale, and the first verification runs' precisions there."""
     grid = np.unique(np.geomspace(1, problem.run_budget, 2 * POINTS).astype(int))
     engine, rows = session.engine_for(problem), []
     for number, seed in enumerate(run_seeds(Purpose.VERIFICATION, session.seed, 0, runs).tolist()):
@@ -56,7 +56,7 @@ def leader(runs: np.ndarray) -> int:
 
 
 def leaders(runs: np.ndarray, problem: Problem, count: int) -> list[tuple[int, int, float]]:
-    """At some moments of a tuning: evaluations spent, the leader, and its loss by the runs so far."""
+    """At some moments of a tuning: evaluations spent, the leader, and its loss so far."""
     moments = np.unique(np.geomspace(max(1, len(runs) / 100), len(runs), count).round().astype(int))
     rows = []
     for so_far in (runs[:moment] for moment in moments):

@@ -1,4 +1,4 @@
-"""The page's parts, and how they are written: HTML, with figures as SVG and tables as CSV and LaTeX."""
+"""The page's parts, written as HTML, with figures as SVG and tables as CSV and LaTeX."""
 
 import base64
 import io
@@ -45,7 +45,7 @@ def _file_name(title: str) -> str:
 
 
 def _save_figure(figure: Figure, path: Path) -> str:
-    """Returns it as an address that needs no file. As an image, its text can be nothing but text."""
+    """Returns an address that needs no file. In an image, text can be nothing but text."""
     drawing = io.BytesIO()
     figure.savefig(drawing, format="svg", metadata={"Date": None}, dpi=130)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -37,7 +37,8 @@ def studies_page(saved: Saved) -> Page:
     problem = saved.settings["problem"]
     page = Page(
         "Studies",
-        f"{problem['dimension']}-D, protocol {problem['protocol']}, at most {problem['run_budget']:,} evaluations a run",
+        f"{problem['dimension']}-D, protocol {problem['protocol']}, at most "
+        f"{problem['run_budget']:,} evaluations a run",
     )
     for result in results:
         findings = result.findings[: _FINDINGS_AT_THE_TOP if len(results) == 1 else 1]

@@ -61,7 +61,10 @@ def ecdf(session: Session, shown: Sequence[Panel]) -> Section:
         each.set_ylim(0, 1.02)
         log_scale(each.xaxis)
     legend(figure)
-    text = f"The ECDF over 51 targets, from 100 down to the final one, and over the first {runs} verification runs. Further left is better."
+    text = (
+        f"The ECDF over 51 targets, from 100 down to the final one, and over the first {runs} "
+        "verification runs. Further left is better."
+    )
     return Section("Targets reached", [text], figure)
 
 
@@ -232,8 +235,10 @@ def what_mattered(session: Session, problem: Problem, winner: Candidate) -> Sect
         if problem.has_target and np.isfinite(table["after"].iloc[-1]):
             log_scale(each.xaxis)
     text = (
-        "From the default CMA-ES to the winner, starting with the change that the winner would miss most. "
-        "The dashed line is the winner. A change is inert if the winner's verification runs are exactly the same "
+        "From the default CMA-ES to the winner, starting with the change that the winner "
+        "would miss most. "
+        "The dashed line is the winner. A change is inert if the winner's verification runs "
+        "are exactly the same "
         "without it. A missing point had no hit."
     )
     return Section(f"What mattered on {problem.name}", [text], figure, {"ablation": table})

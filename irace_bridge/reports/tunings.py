@@ -57,7 +57,8 @@ def tuning_page(saved: Saved) -> Page:
         return replace(page, answer=["The tuning is unfinished, and no run is saved yet."])
     page.key_figures = _key_figures(session, problem, winner)
     page.answer = [
-        f"{'The winner' if entry.finished else 'The tuning is unfinished. The best so far'} is {winner.in_words()}."
+        f"{'The winner' if entry.finished else 'The tuning is unfinished. The best so far'} is "
+        f"{winner.in_words()}."
     ]
     if len(runs):
         page.answer.append(
@@ -141,11 +142,15 @@ def comparison_page(saved: Saved) -> Page:
     setting = problem_line(shown[0].problem).removeprefix(names[0])
     page = Page(" against ".join(saved.settings["tuners"]), ", ".join(names) + setting)
     for row in comparison.summary.dropna(subset="ert").sort_values("ert").itertuples():
-        remark = f"{number(row.ert_low)} to {number(row.ert_high)}; gain over the default {row.gain_over_default:.0%}"
+        remark = (
+            f"{number(row.ert_low)} to {number(row.ert_high)}; gain over the default "
+            f"{row.gain_over_default:.0%}"
+        )
         page.key_figures.append((f"{row.tuner}: verified ERT", number(row.ert), remark))
     done = sum(entry.finished for entry in entries)
     page.answer = [
-        f"{done} of {len(entries)} tunings have finished. ERTs are geometric means over functions and repeats, with 95% intervals."
+        f"{done} of {len(entries)} tunings have finished. ERTs are geometric means over "
+        "functions and repeats, with 95% intervals."
     ]
     page.answer += [each for each in remarks(comparison) if not each.endswith("unfinished")]
 
@@ -175,7 +180,10 @@ def comparison_page(saved: Saved) -> Page:
                     [tuning_figures.convergence(session, panel, best)] if best.second else []
                 )
                 ablations.append(tuning_figures.what_mattered(unseen, panel.problem, best))
-    text = "The best of all tunings on each function, verified again on seeds that played no part in choosing it."
+    text = (
+        "The best of all tunings on each function, verified again on seeds that played no part in "
+        "choosing it."
+    )
     tables = {
         "by function": table5(comparison).rename_axis("function").reset_index(),
         "overall": table4(comparison).astype(str).rename_axis("measure").reset_index(),

@@ -39,7 +39,8 @@ INSERT OR IGNORE INTO ledgers (name, problem) SELECT name, problem FROM other.le
 INSERT OR IGNORE INTO candidates SELECT * FROM other.candidates;
 INSERT OR IGNORE INTO runs
     SELECT ours.id, position, candidate, instance, seed, cap, evaluations, hit, precision
-    FROM other.runs JOIN other.ledgers theirs ON theirs.id = ledger JOIN main.ledgers ours USING (name);
+    FROM other.runs JOIN other.ledgers theirs ON theirs.id = ledger
+    JOIN main.ledgers ours USING (name);
 INSERT OR REPLACE INTO notes SELECT * FROM other.notes
 """
 
@@ -112,7 +113,8 @@ class Store:
     def save_note(self, name: str, value: object) -> None:
         with self.transaction() as sql:
             sql.execute(
-                "INSERT INTO notes VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET json = excluded.json",
+                "INSERT INTO notes VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET json = "
+                "excluded.json",
                 [name, json.dumps(value)],
             )
 

@@ -51,7 +51,8 @@ def study(lab: Lab) -> Findings:
     best["gain"] = improvement(best["ert"][0], best["ert"])
     low, middle, high = gains["verified_gain"].quantile([0, 0.5, 1])
     statements = [
-        f"Tuning gains a median of {percent(middle)} over {len(gains)} configurations, from {percent(low)} to {percent(high)}.",
+        f"Tuning gains a median of {percent(middle)} over {len(gains)} configurations, from "
+        f"{percent(low)} to {percent(high)}.",
         "ERT on seeds that played no part in the choice: "
         + "; ".join(f"{name} {loss_text(score)}" for name, score in scores.items())
         + ".",

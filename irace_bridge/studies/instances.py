@@ -27,9 +27,11 @@ def study(lab: Lab) -> Findings:
     taus = pd.DataFrame(rounds.mean(axis=1), columns=labels).corr("kendall")
     pairs = pd.Series(taus.to_numpy()[np.triu_indices(len(labels), 1)])
     statements = [
-        f"Over the tuned shortlist, ERT runs from {times['ert'].min():,.0f} on instance {times['ert'].idxmin()} "
+        f"Over the tuned shortlist, ERT runs from {times['ert'].min():,.0f} on instance "
+        f"{times['ert'].idxmin()} "
         f"to {times['ert'].max():,.0f} on {times['ert'].idxmax()}.",
-        f"Kendall's tau between two instances' orders of the configurations is {pairs.min():.2f} to "
+        "Kendall's tau between two instances' orders of the configurations is "
+        f"{pairs.min():.2f} to "
         f"{pairs.max():.2f}, from {rounds.shape[1]} run{'s' * (rounds.shape[1] > 1)} on each.",
     ]
     agreement = (

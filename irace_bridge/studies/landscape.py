@@ -30,7 +30,7 @@ def study(lab: Lab) -> Findings:
         for place, (point, runs) in enumerate(zip(each.points, each.point_runs, strict=True))
     )
     cells = np.array(list(product((np.arange(_GRID) + 0.5) / _GRID, repeat=len(RATES))))
-    # The thesis's figure 12, with a geometric mean so that a few bad configurations do not decide it.
+    # Figure 12, with a geometric mean so that a few bad configurations do not decide it.
     logs = [
         KNeighborsRegressor(3)
         .fit(own[RATES].to_numpy() / widths, np.log(own["estimated_ert"]))

@@ -68,11 +68,14 @@ def study(lab: Lab) -> Findings:
     curse, clear = _curse(lab), erts["mann_whitney_p"] < _ALPHA
     luck = curse.set_index("runs")["apparent_gain"].iloc[_RUNS_PER_INSTANCE.index(5)]
     statements = [
-        f"Over {len(erts)} configurations, tuning seems to gain {percent(erts['estimated_gain'].mean())} "
+        f"Over {len(erts)} configurations, tuning seems to gain "
+        f"{percent(erts['estimated_gain'].mean())} "
         f"and on fresh seeds gains {percent(erts['verified_gain'].mean())}.",
         f"The tuner's estimate is {percent(optimism)} below the verified ERT. Picking the best of "
-        f"{curse['rivals'][0]} equal candidates on 5 runs an instance gives {percent(luck)} by luck alone.",
-        f"By Mann-Whitney at {_ALPHA}, {(clear & (erts['verified_gain'] > 0)).sum()} are better tuned and "
+        f"{curse['rivals'][0]} equal candidates on 5 runs an instance gives {percent(luck)} "
+        "by luck alone.",
+        f"By Mann-Whitney at {_ALPHA}, {(clear & (erts['verified_gain'] > 0)).sum()} are "
+        "better tuned and "
         f"{(clear & (erts['verified_gain'] < 0)).sum()} worse.",
     ]
     return Findings(statements, {"erts": erts, "curse": curse, "hitting_times": times})

@@ -10,6 +10,7 @@ from irace_bridge.space.space import Space
 
 JOINT_POINTS, RATE_POINTS = 1_000, 200  # for modules and rates together, and for rates alone
 SHORTLIST = 30
+R_LARGEST_INTEGER = 2**31 - 1
 MAX_MIPEGO_POINTS = 10_000  # it fits its forest again at every point
 _IRACE_ESTIMATION_RUNS = 200  # with less time than these may take, irace lowers boundMax
 IRACE_MU = 14  # with 25,000 runs, the thesis's 333 candidates in the first race
@@ -54,6 +55,8 @@ def check_budget(
             f"a budget of {budget.amount:,} {budget.unit} is too small for {tuner}; "
             f"give at least {least:,}"
         )
+    if tuner == "irace" and budget.amount > R_LARGEST_INTEGER:
+        raise UserError(f"irace takes at most {R_LARGEST_INTEGER:,} evaluations; give it runs")
     most = MAX_MIPEGO_POINTS * runs_per_point(problem)
     if tuner == "mipego" and budget.sure_runs(problem) > most:
         raise UserError(f"mipego takes a budget of at most {most:,} runs; give less")

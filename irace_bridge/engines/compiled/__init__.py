@@ -1,8 +1,10 @@
-"""modea's CMA-ES in numba.
+"""modea's CMA-ES in numba. In reading order:
 
-Reading order: `state` (what a run remembers), `run` (a run and one generation), then the steps of
-a generation: `sampling`, `selection`, `adaptation`, `restarts`, `switching`, with `strategy` for the constants.
-`eigen`, `randomness` and `quasi` are numerics. `vectors`, `pointers` and `structs` teach numba the
-values that all of it is written in. `worker` keeps several runs going on a thread, and `engine`
-spreads runs over threads.
+`state`       what a run remembers
+`run`         a run, and one generation of it
+`sampling`, `selection`, `adaptation`, `restarts`, `switching`    the steps of a generation
+`strategy`    the constants between restarts
+`worker`      several runs in turn on one thread; `engine` spreads runs over threads
+`eigen`, `ordering`, `randomness`, `quasi`    numerics
+`vectors`, `pointers`, `structs`              what numba is taught so that the rest can be short
 """

@@ -1,6 +1,5 @@
 """irace's racing and capping joined to a model, as the thesis's last section asks for.
 
-`tuner` has the loop and `racing` the races. `evidence` turns capped runs into noisy estimates of log
-ERT, `model` pools those across candidates,
- and `proposals` says where to look next.
+`tuner` has the loop and `racing` the races. `evidence` turns capped runs into noisy estimates of
+log ERT, `model` pools those across candidates, and `proposals` says where to look next.
 """

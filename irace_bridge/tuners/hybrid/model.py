@@ -12,7 +12,7 @@ _PRIOR_WIDTH = 1.0  # of each log scale
 
 
 def _matern(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Matern 3/2 correlations of scaled points, and their slope against half the squared distance."""
+    """Matern 3/2 correlations, and their slope against half the squared distance."""
     distance = first @ second.T
     distance *= -2
     distance += np.sum(first**2, axis=1)[:, None]

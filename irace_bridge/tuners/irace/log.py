@@ -30,7 +30,8 @@ _READ = """(file) {
     fields <- c(fields, list(names = names(best), values = paste(as.list(best), collapse = " ")))
   }
   fields <- c(fields, scenario$targetRunnerData)
-  unlist(Map(function(name, values) paste(c(name, values), collapse = "\\x1f"), names(fields), fields))
+  record <- function(name, values) paste(c(name, values), collapse = "\\x1f")
+  unlist(Map(record, names(fields), fields))
 }"""
 
 
