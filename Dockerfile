@@ -14,8 +14,7 @@ RUN sh scripts/make_env.sh /opt/conda '.[dask]' \
  && rm -rf .bootstrap build /root/.cache
 
 # numba files compiled code under the CPU it was made for. Every x86-64 CPU since about 2015 has
-# x86-64-v3, so the engine compiled here runs wherever the image does. Set both NUMBA variables to
-# "host" and "" for code that suits the machine at hand; results are the same.
+# x86-64-v3, so the engine compiled here runs wherever the image does.
 ENV PATH=/opt/conda/bin:$PATH \
     LANG=C.UTF-8 \
     IRACE_BRIDGE_CACHE=/opt/compiled \
