@@ -30,7 +30,11 @@ def measure_name(problem: Problem) -> str:
 def loss_text(score: "Score") -> str:
     if score.best_value is None or score.best_value_interval is None:
         return ert_text(score.ert, score.ert_interval)
-    return "{:.6g} ({:.6g} to {:.6g})".format(score.best_value, *score.best_value_interval)
+    low, high = score.best_value_interval
+    # Enough digits to show the interval, also far from zero.
+    spread = abs(high) / (high - low) if 0 < high - low < math.inf else 1
+    digits = min(15, 4 + round(math.log10(max(spread, 100))))
+    return f"{score.best_value:.{digits}g} ({low:.{digits}g} to {high:.{digits}g})"
 
 
 def score_text(score: "Score") -> str:

@@ -15,6 +15,7 @@ from irace_bridge.runs import RUN
 from irace_bridge.session import Session, ledger_name
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.store.database import FILE_NAME, Store
+from irace_bridge.store.folder import folder_path
 from irace_bridge.store.ledger import Ledger, ledger_problems
 from irace_bridge.tuners.irace.log import read_log
 from irace_bridge.tuners.irace.stock import runs_folder
@@ -132,7 +133,7 @@ def open_saved(
     path: str | Path, function: Function | None = None, **session: Any
 ) -> Iterator[Saved]:
     """`function` names the problem where the results cannot. The rest is for `Session`."""
-    path = Path(path).expanduser().absolute()
+    path = folder_path(path).absolute()
     if path.name in ("irace.Rdata", FILE_NAME) and path.with_name(FILE_NAME).exists():
         path = path.parent
     elif not (path / FILE_NAME).exists() and (path / "irace.Rdata").is_file():

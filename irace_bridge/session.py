@@ -19,7 +19,7 @@ from irace_bridge.problems.base import Problem
 from irace_bridge.randomness import MAX_SEED, Purpose, run_seeds
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.store.database import Store
-from irace_bridge.store.folder import claimed_store, default_folder, fingerprint
+from irace_bridge.store.folder import claimed_store, default_folder, fingerprint, folder_path
 from irace_bridge.store.ledger import Ledger
 
 VERIFICATION_RUNS = 250
@@ -47,7 +47,7 @@ class Session:
         one_of("engine", self.engine, ENGINES)
         self.seed = whole_number("the seed", self.seed, 0, MAX_SEED)
         if self.jobs is not None:
-            whole_number("jobs", self.jobs, 1, MAX_JOBS)
+            self.jobs = whole_number("jobs", self.jobs, 1, MAX_JOBS)
 
     @property
     def workers(self) -> int:
@@ -59,7 +59,7 @@ class Session:
     ) -> Iterator["Session"]:
         """This session with a store in `out`, which must be new or have the same settings."""
         settings = {**settings, "engine": self.engine, "seed": self.seed}
-        folder = default_folder(title, settings) if out is None else Path(out)
+        folder = default_folder(title, settings) if out is None else folder_path(out)
         with self.connected() as session, claimed_store(folder, settings) as store:
             yield replace(session, store=store)
 
@@ -82,11 +82,18 @@ class Session:
             self._latest = problem, engine
         return self._latest[1]
 
-    def bar(self, label: str, total: float | None, unit: str) -> Any:
+    def bar(self, label: str, total: int, unit: str) -> Any:
         """A progress bar on standard error, if that is a terminal."""
         hidden = None if self.progress else True
+        large = total >= 100_000
         return tqdm(
-            desc=label, total=total, unit=f" {unit}", unit_scale=True, leave=False, disable=hidden
+            desc=label,
+            total=total,
+            unit=f" {unit}",
+            unit_scale=large,
+            leave=False,
+            disable=hidden,
+            delay=0.2,
         )
 
     @contextmanager

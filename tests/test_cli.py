@@ -98,3 +98,9 @@ def test_bad_input_gets_one_line(arguments, cause):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
     assert not Path("results").exists()
+
+
+def test_a_repeated_function_option_adds_to_the_list():
+    assert bridge_json("run", "-f", 1, "-f", 5, "--runs", 4) == bridge_json(
+        "run", "-f", "1,5", "--runs", 4
+    )

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import irace_bridge
 from irace_bridge import Candidate, UserError
 from irace_bridge.tuners.irace.embedded_r import call_r
+from irace_bridge.tuners.irace.instances import problem_for
 from irace_bridge.tuners.irace.scenario import r_value
 
 QUICK = {"budget": 700, "run_budget": 2000}
@@ -215,3 +216,9 @@ def test_without_r_irace_says_how_to_get_it(monkeypatch):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "r-irace" in done.stderr
     assert not Path("results").exists()
+
+
+def test_only_the_listed_instances_make_the_problem():
+    problem, places = problem_for(["f8i2", "f1i1", "F1_i2"], {})
+    assert [problem.instances[place].label for place in places.values()] == ["f8i2", "f1i1", "f1i2"]
+    assert len(problem.instances) == 3

@@ -15,6 +15,7 @@ from test_store import start_and_wait_for_runs
 
 import irace_bridge
 from irace_bridge import Candidate, UserError
+from irace_bridge.formats import loss_text
 from irace_bridge.problems.create import make_problem
 from irace_bridge.reports.ablation import ablate
 from irace_bridge.session import Session
@@ -141,7 +142,7 @@ def test_a_users_names_stay_text():
         irace_bridge.report("here")
     page = irace_bridge.report("here", objective).read_text()
     assert "<script>" not in page
-    assert f"{result.verified.best_value:.6g}" in page
+    assert loss_text(result.verified).split()[0] in page
     assert r"\$\%" in Path("here/tables/reproducing-this-settings.tex").read_text()
     assert ",=" not in Path("here/tables/reproducing-this-settings.csv").read_text()
 

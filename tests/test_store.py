@@ -1,3 +1,4 @@
+import os
 import signal
 import sqlite3
 import subprocess
@@ -34,7 +35,10 @@ def saved_runs(folder):
 
 def start_and_wait_for_runs(arguments, folder, runs=1):
     child = subprocess.Popen(
-        ["irace-bridge", *arguments, "--out", folder], stderr=subprocess.PIPE, text=True
+        ["irace-bridge", *arguments, "--out", folder],
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
     )
     while not Path(folder, "store.sqlite-wal").exists() or saved_runs(folder) < runs:
         assert child.poll() is None
@@ -151,3 +155,11 @@ def test_a_users_own_irace_log_is_not_overwritten():
     Path("irace.Rdata").write_text("mine")
     with pytest.raises(UserError, match="would be overwritten"):
         irace_bridge.tune(1, out=".", **SMALL)
+
+
+def test_ctrl_c_in_a_terminal_stops_modeas_workers_quietly():
+    child = start_and_wait_for_runs(["run", "-f", "1", "--engine", "modea", "--jobs", "2"], "here")
+    os.killpg(child.pid, signal.SIGINT)
+    assert child.communicate(timeout=20)[1].splitlines() == [
+        "Stopped. The same command resumes from the runs saved."
+    ]

@@ -90,6 +90,7 @@ def test_a_switching_scenario_runs_in_stock_irace():
         (lambda: irace_bridge.run(np.sum, split=1, bounds=[(0, 1)] * 2), "needs `optimum`"),
         (lambda: irace_bridge.tune(1, "sequential", space="switching"), "too many to enumerate"),
         (lambda: irace_bridge.tune(1, start=864), "switching space"),
+        (lambda: Candidate().switching_to("0, sigma0=2", 1), "sigma0 holds for the whole run"),
         (lambda: Candidate(0, then_c1=0.1), "give split"),
         (lambda: Candidate(0, split=1, then_config="ipop"), "whole run"),
     ],

@@ -5,7 +5,7 @@ from pathlib import Path
 from irace_bridge.errors import UserError, one_of
 from irace_bridge.problems.create import Function
 from irace_bridge.saved import open_saved
-from irace_bridge.store.folder import make_folder
+from irace_bridge.store.folder import folder_path, make_folder
 
 FORMATS = ("csv", "ioh", "coco")
 
@@ -23,9 +23,7 @@ def export(
     """
     writer = import_module(f"irace_bridge.exports.{one_of('format', format, FORMATS)}")
     with open_saved(results, function) as saved:
-        folder = (
-            saved.folder / f"export-{format}" if out is None else Path(out).expanduser().absolute()
-        )
+        folder = saved.folder / f"export-{format}" if out is None else folder_path(out).absolute()
         make_folder(folder)
         # Written aside and then moved, so that a stopped export leaves nothing that looks whole.
         with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as aside:

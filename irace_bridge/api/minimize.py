@@ -29,7 +29,7 @@ def minimize(
     problem, session = problem_from(function, options), Session(engine, seed, jobs=1)
     if len(problem.instances) > 1:
         raise UserError("minimize takes one objective; for BBOB, give one instance, as instances=1")
-    candidate = candidate if isinstance(candidate, Candidate) else Candidate(candidate)
+    candidate = Candidate.parse(candidate)
     if candidate.second:
         problem.require_optimum()
     [run_seed] = run_seeds(Purpose.VERIFICATION, session.seed, 0, 1)

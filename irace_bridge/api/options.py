@@ -62,7 +62,7 @@ def problems_from(function: Function, options: Mapping[str, Any]) -> list[Proble
 
 
 def candidate_from(given: Candidate | int | str | None) -> Candidate | None:
-    return given if given is None or isinstance(given, Candidate) else Candidate.parse(given)
+    return None if given is None else Candidate.parse(given)
 
 
 def session_from(options: Mapping[str, Any]) -> Session:

@@ -65,11 +65,11 @@ def run(
         options, [*ProblemOptions.__annotations__, *SessionOptions.__annotations__, *settable]
     )
     problem, session = problem_from(function, options), session_from(options)
-    base = config if isinstance(config, Candidate) else Candidate.parse(config)
+    base = Candidate.parse(config)
     candidate = base.replace(**{name: options[name] for name in settable if name in options})
     if candidate.second:
         problem.require_optimum()
-    whole_number("runs", runs, 1, MAX_RUNS)
+    runs = whole_number("runs", runs, 1, MAX_RUNS)
     context = session.connected()
     if out is not None:
         settings = {

@@ -13,7 +13,7 @@ from irace_bridge.errors import UserError
 from irace_bridge.problems.create import Function
 from irace_bridge.problems.thesis import best_static_config
 from irace_bridge.space.candidate import Candidate
-from irace_bridge.store.folder import default_folder
+from irace_bridge.store.folder import default_folder, folder_path
 from irace_bridge.tuners.irace.scenario import write_scenario
 from irace_bridge.tuners.starts import switches_to_itself
 from irace_bridge.tuning import Tuning, make_budget
@@ -50,7 +50,7 @@ def scenario(
     default = default_folder(
         f"scenario {problem.name}", {**tuning.settings(), "engine": session.engine}
     )
-    folder = default if out is None else Path(out).expanduser()
+    folder = default if out is None else folder_path(out)
     starts = switches_to_itself(tuning.space, static, problem)
     return write_scenario(
         folder, problem, tuning.space, tuning.budget, session.seed, session.engine, starts

@@ -13,7 +13,7 @@ from irace_bridge.api.options import (
     problems_from,
     session_from,
 )
-from irace_bridge.errors import one_of
+from irace_bridge.errors import UserError, one_of
 from irace_bridge.problems.create import Function
 from irace_bridge.studies import STUDIES
 from irace_bridge.studies.lab import SIZES, Findings, Lab
@@ -38,7 +38,7 @@ class Cost:
         minutes = self.core_seconds / self.cores / 60
         return (
             f"Up to {self.runs:,} runs and {self.evaluations:,} evaluations, less what is saved: "
-            f"roughly {max(minutes, 1):,.0f} min on {self.cores} cores here."
+            f"roughly {max(minutes, 1):,.0f} min with --jobs {self.cores} here."
         )
 
 
@@ -48,10 +48,13 @@ def _labs(name: str, function: Function | None, size: str, options: StudyOptions
     if function is None:
         function = "1-24" if name == "thesis" else 12
     session = session_from(options)
-    return [
+    labs = [
         Lab(problem, SIZES[one_of("size", size, SIZES)], session)
         for problem in problems_from(function, options)
     ]
+    if name == "instances" and len(labs[0].problem.instances) < 2:
+        raise UserError("the instances study needs at least two instances; give more")
+    return labs
 
 
 def _cost(name: str, labs: list[Lab]) -> Cost:

@@ -167,7 +167,7 @@ def report(options: Options, results: Results, as_json: Json = False) -> None:
 @app.command()
 @with_options(
     {"format": option(str, "[default: csv]", metavar="csv|ioh|coco")}
-    | {"out": option(Path, "[default: export-FORMAT in the results folder]", metavar="DIR")}
+    | {"out": option(str, "[default: export-FORMAT in the results folder]", metavar="DIR")}
     | _NAMING
 )
 def export(options: Options, results: Results, as_json: Json = False) -> None:

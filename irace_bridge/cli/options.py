@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import redirect_stdout
 from functools import wraps
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -40,7 +39,9 @@ def _parameter_option(parameter: Parameter) -> Any:
 
 
 PROBLEM = {
-    "function": option(str, "BBOB functions: 12, or 1,8,12, or 1-24.", "--function", "-f"),
+    "function": option(
+        list[str], "BBOB functions: 12, or 1,8,12, or 1-24.", "--function", "-f", metavar="LIST"
+    ),
     "problem": option(
         str, "Your own objective, or a list of them, instead of -f.", metavar="MODULE:NAME"
     ),
@@ -90,9 +91,9 @@ START = {
 }
 BUDGET = {
     "budget": option(int, "Runs to spend on a tuning. [default: as in the thesis]", metavar="RUNS"),
-    "evaluations": option(int, "Evaluations to spend, instead of --budget."),
+    "evaluations": option(float, "Evaluations to spend, instead of --budget: 2e7.", metavar="N"),
 }
-OUT = {"out": option(Path, "The results folder. [default: under results/]", metavar="DIR")}
+OUT = {"out": option(str, "The results folder. [default: under results/]", metavar="DIR")}
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
@@ -109,6 +110,8 @@ def _assignments(flag: str, texts: Iterable[str]) -> dict[str, str]:
 
 def _for_library(given: Mapping[str, Any]) -> Options:
     options = {name: value for name, value in given.items() if value not in (None, [], ())}
+    if "function" in options:
+        options["function"] = ",".join(options["function"])
     if "fix" in options:
         options["fix"] = _assignments("fix", options["fix"])
     if "narrow" in options:

@@ -65,7 +65,7 @@ def print_tuning(result: "TuneResult", engine: str, seed: int) -> None:
     estimate = (
         number(result.predicted_ert)
         if result.problem.has_target
-        else f"{result.predicted_best_value:.6g}"
+        else f"{result.predicted_best_value:.12g}"
     )
     measure = "ert" if result.problem.has_target else "best_value"
     show(f"""\

@@ -10,9 +10,11 @@ from irace_bridge.formats import ert_text, number
 
 
 def _ert_cell(row: Any) -> str:
-    return (
-        "-" if math.isnan(row["ert"]) else ert_text(row["ert"], (row["ert_low"], row["ert_high"]))
-    )
+    if math.isnan(row["ert"]):
+        return "-"
+    if row["ert_low"] < row["ert"] / 100 < math.inf:
+        return f"{number(row['ert'])} (too few repeats)"
+    return ert_text(row["ert"], (row["ert_low"], row["ert_high"]))
 
 
 def _gain_cell(row: Any, name: str) -> str:

@@ -13,7 +13,8 @@ _PERMUTATIONS = 20_000
 
 
 def geometric_mean(values: object, axis: int = 0) -> np.ndarray:
-    return np.asarray(np.exp(np.log(np.asarray(values, float)).mean(axis)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.exp(np.log(np.asarray(values, float)).mean(axis)))
 
 
 def ert_draws(tallies: Sequence[Tally], generator: np.random.Generator) -> np.ndarray:
@@ -25,7 +26,8 @@ def ert_draws(tallies: Sequence[Tally], generator: np.random.Generator) -> np.nd
     draws = geometric_mean([tally.resampled_losses() for tally in tallies])
     logs = np.log([tally.loss for tally in tallies])
     if len(logs) > 1 and np.isfinite(logs).all():
-        draws *= np.exp(stats.sem(logs) * generator.standard_t(len(logs) - 1, RESAMPLES))
+        errors = stats.sem(logs) * generator.standard_t(len(logs) - 1, RESAMPLES)
+        draws *= np.exp(np.clip(errors, -30, 30))  # with two repeats, t has no mean
     return draws
 
 

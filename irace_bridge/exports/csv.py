@@ -26,7 +26,7 @@ def write(saved: Saved, folder: Path) -> None:
             )
             if len(runs):
                 frame = (
-                    runs_frame(labels, candidates, runs)
+                    runs_frame(problem.get("listed", labels), candidates, runs)
                     .assign(ledger=name)
                     .reindex(columns=columns)
                 )

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -24,6 +25,16 @@ Objective = Callable[["np.ndarray"], float]
 
 
 Bounds = tuple[tuple[float, ...], tuple[float, ...]]
+
+
+def as_number(value: Any) -> float:
+    """What an objective returned, which may be an array of one element."""
+    try:
+        return float(value.item() if getattr(value, "ndim", 0) else value)
+    except (TypeError, ValueError):
+        raise UserError(
+            f"the objective must return one number, not {reprlib.repr(value)}"
+        ) from None
 
 
 @dataclass
@@ -70,6 +81,17 @@ class Problem:
     def has_target(self) -> bool:
         """Without one, candidates are judged by the best value within the run budget."""
         return self.instances[0].target > -math.inf
+
+    def check_optimum(self, runs: "np.ndarray") -> None:
+        """A stated optimum that is far too high would make every run an instant hit."""
+        if self.bounds and self.knows_optimum:
+            run = runs[runs["precision"].argmin()]
+            optimum = self.instances[run["instance"]].optimum
+            if run["precision"] < -0.01 * max(1, abs(optimum)):
+                raise UserError(
+                    f"the objective returned {optimum + run['precision']:g}, below its optimum of "
+                    f"{optimum:g}; correct that, or give only the value to reach, as the target"
+                )
 
     def require_optimum(self) -> None:
         if not self.knows_optimum:

@@ -11,7 +11,8 @@ import numba
 import numpy as np
 from numba import types
 
-from irace_bridge.problems.base import NativeObjective
+from irace_bridge.errors import UserError
+from irace_bridge.problems.base import NativeObjective, as_number
 
 _DOUBLES = ctypes.POINTER(ctypes.c_double)
 
@@ -36,7 +37,7 @@ _CALLERS: "weakref.WeakValueDictionary[int, _Caller]" = weakref.WeakValueDiction
 def _call_in_python(context: int, x: int, y: Any) -> None:
     caller = _CALLERS[context]
     try:
-        y[0] = float(caller.function(caller.view(x).copy()))
+        y[0] = as_number(caller.function(caller.view(x).copy()))
     except BaseException as error:
         y[0] = math.nan
         caller.fail(error)
@@ -49,6 +50,12 @@ _CALL_IN_PYTHON = ctypes.CFUNCTYPE(None, ctypes.c_ssize_t, ctypes.c_void_p, _DOU
 
 @lru_cache(maxsize=1024)
 def _compiled_caller(function: Any, dimension: int) -> Any:
+    returned = function.typingctx.resolve_function_type(
+        types.Dispatcher(function), [types.float64[::1]], {}
+    )
+    if returned and not isinstance(returned.return_type, types.Float | types.Integer):
+        raise UserError(f"the objective must return one number, not {returned.return_type}")
+
     def call(context: int, x: Any, y: Any) -> None:
         try:
             y[0] = function(numba.carray(x, dimension, np.float64))

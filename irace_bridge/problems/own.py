@@ -14,7 +14,14 @@ from typing import Any, cast
 import numpy as np
 
 from irace_bridge.errors import UserError
-from irace_bridge.problems.base import MAX_INSTANCES, Bounds, Instance, NativeObjective, Objective
+from irace_bridge.problems.base import (
+    MAX_INSTANCES,
+    Bounds,
+    Instance,
+    NativeObjective,
+    Objective,
+    as_number,
+)
 from irace_bridge.problems.callbacks import is_compiled, native_objective
 
 DEFAULT_TARGET = 1e-8
@@ -42,7 +49,9 @@ class OwnInstance(Instance):
         code = getattr(inspect.unwrap(self.function), "__code__", None)
         constants = code and [each for each in code.co_consts if isinstance(each, Real)]
         points = np.random.default_rng(0).uniform(*bounds or (0, 1), size=(3, self.dimension))
-        values = [f"{float(self.function(point.copy())):.12g}" for point in [*points, points[0]]]
+        values = [
+            f"{as_number(self.function(point.copy())):.12g}" for point in [*points, points[0]]
+        ]
         return code and code.co_code, constants, values if values[0] == values[-1] else "noisy"
 
 

@@ -81,7 +81,9 @@ def commands(saved: Saved) -> list[list[str]]:
 
 
 def reproduction(saved: Saved) -> Section:
-    settings = pd.json_normalize(dict(saved.settings), sep=" ").iloc[0].dropna().map(_text)
+    settings = (
+        pd.json_normalize({**saved.settings, "irace": None}, sep=" ").iloc[0].dropna().map(_text)
+    )
     tables = {
         "settings": settings.rename_axis("setting").reset_index(name="value"),
         "versions": pd.DataFrame(saved.versions.items(), columns=["package", "version"]),

@@ -214,6 +214,10 @@ def exploration(shown: Sequence[Panel]) -> Section:
 
 def what_mattered(session: Session, problem: Problem, winner: Candidate) -> Section:
     table, measure = ablate(session, problem, winner), measure_name(problem)
+    if not problem.has_target:  # an offset in the values would hide their differences
+        values = table.select_dtypes("number").columns
+        table[values] -= table["after"].iloc[-1]
+        measure += " above the winner's"
     titles = ["adding each change in turn", "the winner without this one change"]
     figure, (adding, removing) = panels(
         titles, f"{measure}, with its 95% interval", height=1.3 + 0.25 * len(table)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 from irace_bridge.errors import UserError
@@ -67,9 +68,18 @@ class Candidate:
         self._check()
 
     @classmethod
-    def parse(cls, text: int | str) -> "Candidate":
+    def parse(cls, text: "Candidate | int | str") -> "Candidate":
         """A configuration and any settings: "864, c1=0.1", also inside `Candidate(...)`."""
-        words = str(text).strip().removeprefix("Candidate(").removesuffix(")")
+        if isinstance(text, Candidate):
+            return text
+        if not isinstance(text, str | Real):
+            raise UserError(
+                "a candidate is an ID, a name or a Candidate, such as a result's `candidate`; "
+                f"not a {type(text).__name__}"
+            )
+        if not isinstance(text, str):
+            return cls(text)
+        words = text.strip().removeprefix("Candidate(").removesuffix(")")
         settings = dict(re.findall(_SETTING, words))
         return cls(re.sub(_SETTING, "", words).strip(", ") or 0, **settings)
 
@@ -97,9 +107,12 @@ class Candidate:
         own = {name.removeprefix(THEN): v for name, v in self.values.items() if THEN in name}
         return Candidate(0, **own, **{name: self.values.get(name) for name in WHOLE_RUN})
 
-    def switching_to(self, second: "Candidate", split: float) -> "Candidate":
-        settings = {**self.first.values, **_as_second(second.first.values), "split": split}
-        return Candidate(0, then_config=second.config, **settings)
+    def switching_to(self, second: "Candidate | int | str", split: float) -> "Candidate":
+        second = Candidate.parse(second).first
+        for name in WHOLE_RUN:
+            if second.values.get(name) and second.values[name] != self.values.get(name):
+                raise UserError(f"{name} holds for the whole run; set it before the switch")
+        return Candidate(0, **{**self.first.values, **_as_second(second.values), "split": split})
 
     @cached_property
     def hyperparameters(self) -> dict[str, float]:

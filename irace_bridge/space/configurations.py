@@ -64,7 +64,7 @@ def in_words(config: int) -> str:
         for module, digit in zip(MODULES, digits_of(config), strict=True)
         if digit
     ]
-    return "CMA-ES with " + ", ".join(phrases) if phrases else "the default CMA-ES"
+    return "CMA-ES with " + ", ".join(phrases) if phrases else "CMA-ES with the default modules"
 
 
 def config_id(config: int | str) -> int:

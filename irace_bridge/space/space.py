@@ -192,6 +192,8 @@ def make_space(
     >>> len(make_space(config=864, fix={"cc": 0.5}, narrow={"c1": (0, 0.1)}).ranges)
     2
     """
+    if not all(isinstance(each or {}, Mapping) for each in (fix, narrow)):
+        raise UserError("fix and narrow are dicts, as in fix={'tpa': 0}, narrow={'c1': (0, 0.1)}")
     ranges = {
         parameter.name: _range(parameter, range(len(parameter.levels)) or parameter.span)
         for parameter in SPACES[one_of("space", space, SPACES)]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -30,6 +31,13 @@ def default_folder(title: str, settings: Mapping[str, Any]) -> Path:
     return Path("results") / f"{words}-{fingerprint(settings)}"
 
 
+def folder_path(given: object) -> Path:
+    """An unset shell variable gives an empty name, which `Path` would take for this folder."""
+    if not isinstance(given, str | Path) or given == "":
+        raise UserError(f"a folder is a path, such as results/first, not {reprlib.repr(given)}")
+    return Path(given).expanduser()
+
+
 def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -41,7 +49,7 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def claimed_store(folder: Path, settings: Mapping[str, Any]) -> Iterator[Store]:
-    folder = folder.expanduser().absolute()
+    folder = folder.absolute()
     make_folder(folder)
     if not (folder / FILE_NAME).exists():
         for name in _OUR_NAMES:

@@ -2,13 +2,15 @@
 
 import contextlib
 import math
+import signal
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from irace_bridge.engines.modea.switching import SwitchingOptimizer
-from irace_bridge.problems.base import BOX, Instance, Problem
+from irace_bridge.problems.base import BOX, Instance, Problem, as_number
 from irace_bridge.randomness import global_generator_seeded
 from irace_bridge.runs import Trace, new_runs
 from irace_bridge.space.candidate import Candidate
@@ -35,7 +37,7 @@ class CountingObjective:
         if self._bounds is not None:  # the user's, which not even TPA's probes may leave
             lower, upper = self._bounds
             x = np.clip(lower + (x + BOX) / (2 * BOX) * (upper - lower), lower, upper)
-        value = float(self._function(x.copy()))
+        value = as_number(self._function(x.copy()))
         if math.isnan(value):
             value = math.inf
         self.evaluations += 1
@@ -82,10 +84,18 @@ class ModeaEngine:
                 )
 
         workers = Parallel(self._jobs, return_as="generator_unordered", batch_size=1)
-        for index, evaluations, hit, precision in workers(tasks()):
-            run = runs[index]
-            run["precision"], run["hit"], run["evaluations"] = precision, hit, evaluations
-            checkpoint()
+        # Workers inherit the mask, so Ctrl-C reaches only this process, which then ends them.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            outcomes = workers(tasks())
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        with warnings.catch_warnings(), contextlib.closing(outcomes):
+            warnings.filterwarnings("ignore", module="joblib")  # on the tasks that Ctrl-C leaves
+            for index, evaluations, hit, precision in outcomes:
+                run = runs[index]
+                run["precision"], run["hit"], run["evaluations"] = precision, hit, evaluations
+                checkpoint()
 
     def trace(self, candidate: Candidate, instance: int, seed: int) -> Trace:
         objective = _run(self._problem, candidate, instance, seed, self._problem.run_budget)

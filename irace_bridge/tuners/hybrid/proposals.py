@@ -89,7 +89,8 @@ class Cube:
         )
         rates = generator.choice([0, 2, 4], (count, 1)) / max(int(is_choice.sum()), 4)
         redrawn = generator.random(shape) < np.where(is_choice, rates, 0.02)
-        return np.where(redrawn, generator.random(shape), np.where(is_choice, points, moved))
+        kept = np.where(is_choice, points, moved)
+        return np.asarray(np.where(redrawn, generator.random(shape), kept))
 
 
 def propose(

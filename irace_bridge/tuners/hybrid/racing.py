@@ -75,4 +75,4 @@ class Track:
 
 
 def _better_half(alive: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    return alive[np.argsort(scores[alive], kind="stable")][: max(1, len(alive) // 2)]
+    return alive.take(np.argsort(scores[alive], kind="stable")[: max(1, len(alive) // 2)])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from irace_bridge.errors import UserError
@@ -38,11 +39,16 @@ def problem_for(names: Sequence[str], options: Mapping[str, Any]) -> tuple[Probl
             "instances": ",".join(dict.fromkeys(number for _, number in parts.values())),
         }
     )
-    labels = {instance.label: place for place, instance in enumerate(problem.instances)}
-    places = {}
+    by_label, labels = {instance.label: instance for instance in problem.instances}, {}
     for function, (name, (_, number)) in zip(functions, parts.items(), strict=True):
         label = f"f{function.lower().lstrip('f0')}i{number}"
-        if label not in labels:
+        if label not in by_label:
             raise UserError(f"with several functions, write the instance {name!r} as f12i{number}")
-        places[name] = labels[label]
-    return problem, places
+        labels[name] = label
+    listed = [label for label in by_label if label in labels.values()]
+    if len(listed) < len(by_label):  # not every function on every instance
+        settings = {**problem.settings, "listed": listed}
+        problem = replace(
+            problem, instances=tuple(map(by_label.__getitem__, listed)), settings=settings
+        )
+    return problem, {name: listed.index(label) for name, label in labels.items()}

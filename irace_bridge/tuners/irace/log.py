@@ -22,7 +22,8 @@ _READ = """(file) {
   fields <- list(
     version = log$irace_version, seed = log$state$seed, instances = scenario$instances,
     finished = !startsWith(log$state$completed, "Incomplete"),
-    arguments = c("--scenario", scenario$scenarioFile, "--seed", log$state$seed,
+    arguments = c("--scenario", scenario$scenarioFile, "--log-file", basename(file),
+                  "--seed", log$state$seed,
                   if (scenario$maxExperiments > 0) c("--max-experiments", scenario$maxExperiments))
   )
   if (length(log$allElites)) {
