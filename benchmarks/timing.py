@@ -1,8 +1,16 @@
 """Clocks for the other scripts."""
 
-import os
 import subprocess
+import sys
 import time
+
+# A child's peak memory starts at its parent's, so commands get a small parent of their own.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1], shell=True, check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def seconds(action, repeats=1):
@@ -17,13 +25,9 @@ def seconds(action, repeats=1):
 
 def command_cost(command, folder):
     """A shell command's wall seconds, and the peak megabytes of its largest process."""
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen(command, shell=True, cwd=folder, **quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    measured = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, command], cwd=folder)
+    wall, kilobytes = map(float, measured.split())
+    return wall, kilobytes / 1024
 
 
 def timed(function, total):

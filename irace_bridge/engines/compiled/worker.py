@@ -7,24 +7,41 @@ from irace_bridge.engines.compiled.adaptation import submit_covariance, update_a
 from irace_bridge.engines.compiled.eigen import decompose
 from irace_bridge.engines.compiled.pointers import LANES, fetch_and_increment, free
 from irace_bridge.engines.compiled.run import STOP, advance, start_run
-from irace_bridge.engines.compiled.state import Worker
+from irace_bridge.engines.compiled.state import State, Worker
+from irace_bridge.engines.compiled.vectors import zeros_like
 
 IDLE = -1
+_LARGE_POPULATION = 1_024
+
+
+@inlined
+def _lanes_in_turn(worker: Worker) -> tuple[int, int]:
+    """All, unless a population has grown large: that run goes on alone, to bound the memory."""
+    for lane in range(LANES):
+        if worker.run_in_lane[lane] != IDLE and worker.states[lane].lambda_ > _LARGE_POPULATION:
+            return lane, lane + 1
+    return 0, LANES
 
 
 @compiled
 def advance_all(worker: Worker) -> None:
-    for lane in range(LANES):
-        es = worker.states[lane]
-        worker.eigen.size[0, lane] = 0.0
+    first, end = _lanes_in_turn(worker)
+    worker.eigen.size[0] = zeros_like(worker.eigen.size[0])
+    for lane in range(first, end):
         if worker.run_in_lane[lane] != IDLE:
-            advance(es)
-            if es.awaits_axes:
-                submit_covariance(es, worker.eigen, lane)
+            advance(worker.states[lane])
+            if worker.states[lane].awaits_axes:
+                submit_covariance(worker.states[lane], worker.eigen, lane)
     decompose(worker.eigen)
-    for lane in range(LANES):
+    for lane in range(first, end):
         if worker.run_in_lane[lane] != IDLE and worker.states[lane].awaits_axes:
             update_axes(worker.states[lane], worker.eigen, lane)
+
+
+@inlined
+def _release(es: State) -> None:
+    free(es.memory)
+    es.memory = 0
 
 
 @inlined
@@ -52,6 +69,7 @@ def work_through(
                 run.evaluations = es.evaluations
                 worker.run_in_lane[lane] = IDLE
                 under_way -= 1
+                _release(es)
             while worker.run_in_lane[lane] == IDLE and _may_take_another(
                 worker, under_way, len(runs)
             ):
@@ -68,5 +86,4 @@ def work_through(
             break
         advance_all(worker)
     for lane in range(LANES):
-        free(worker.states[lane].memory)
-        worker.states[lane].memory = 0
+        _release(worker.states[lane])
