@@ -12,11 +12,13 @@ if [ -z "$tool" ]; then
     .bootstrap/python/bin/python scripts/fetch_micromamba.py .bootstrap/micromamba
     tool=$PWD/.bootstrap/micromamba/bin/micromamba
     export MAMBA_ROOT_PREFIX="$PWD/.bootstrap/root"
+    # This build trusts only its own certificates, unless told of those that Python uses.
+    [ -z "${SSL_CERT_FILE:-}" ] || export MAMBA_SSL_VERIFY="${MAMBA_SSL_VERIFY:-$SSL_CERT_FILE}"
 fi
 
 if ! cmp -s environment.yml "$prefix/environment.yml"; then
     rm -rf "$prefix"
-    "$tool" env create --quiet --yes --prefix "$prefix" --file environment.yml
+    "$tool" env create --yes --prefix "$prefix" --file environment.yml
     cp environment.yml "$prefix/environment.yml"
 fi
 
