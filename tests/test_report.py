@@ -90,6 +90,7 @@ def test_an_inert_module_is_marked_and_shows_no_gain():
         "inert",
         "inert",
     ]
+    assert table["without"]["cc = 0.4"] == irace_bridge.run(1, "elitist").ert
     assert table["after"].iloc[0] == irace_bridge.run(1).ert
     assert table["after"].iloc[-3:].tolist() == [irace_bridge.run(1, winner).ert] * 3
     assert (

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from conftest import bridge, bridge_json, program
+from conftest import ROOT, bridge, bridge_json, program
 
 import irace_bridge
 from irace_bridge import Candidate, UserError
@@ -163,3 +163,17 @@ def test_ctrl_c_in_a_terminal_stops_modeas_workers_quietly():
     assert child.communicate(timeout=20)[1].splitlines() == [
         "Stopped. The same command resumes from the runs saved."
     ]
+
+
+def test_a_store_of_format_1_opens_whole():
+    Path("old").mkdir()
+    with closing(sqlite3.connect("old/store.sqlite")) as connection:
+        connection.executescript((ROOT / "tests/stores/format1.sql").read_text())
+    with patch.object(CompiledEngine, "execute", side_effect=AssertionError):
+        result = irace_bridge.tune(1, "random", budget=50, dimension=2, run_budget=300, out="old")
+    assert result.candidate == Candidate(44, c1=0.2537, cc=0.5412, cmu=0.09691)
+    assert (result.verified.evaluations, result.frame["evaluations"].sum()) == (52276, 11668)
+    assert (
+        len((irace_bridge.export("old") / "runs.csv").read_text().splitlines()) == 1 + 50 + 2 * 250
+    )
+    assert irace_bridge.report("old").exists()

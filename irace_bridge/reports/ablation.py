@@ -48,18 +48,23 @@ def ablate(session: Session, problem: Problem, winner: Candidate) -> pd.DataFram
     def same_runs(first: Candidate, second: Candidate) -> bool:
         return np.array_equal(runs_of(first), runs_of(second))
 
+    def each_left_out(kept: list[str]) -> dict[str, Candidate]:
+        return {
+            change: _candidate(changes, [each for each in kept if each != change])
+            for change in changes
+        }
+
     changes = _changes(winner)
-    without = {
-        change: _candidate(changes, [each for each in changes if each != change])
-        for change in changes
-    }
-    whole, lacking = (
-        session.verify(problem, winner),
-        {change: session.verify(problem, each) for change, each in without.items()},
-    )
+    without = each_left_out(list(changes))
+    acting = [change for change in changes if not same_runs(winner, without[change])]
+    # An inert active update would wake up once cc is taken away, and make cc seem vital.
+    if same_runs(winner, _candidate(changes, acting)):
+        without = each_left_out(acting)
+    whole = session.verify(problem, winner)
+    lacking = {change: session.verify(problem, each) for change, each in without.items()}
     verdicts = {
-        change: "inert" if same_runs(winner, each) else _verdict(whole, lacking[change])
-        for change, each in without.items()
+        change: _verdict(whole, lacking[change]) if change in acting else "inert"
+        for change in changes
     }
     active = "active = on"
     sets_cc = verdicts.get(active, "inert") != "inert" and winner.cc is None

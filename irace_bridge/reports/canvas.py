@@ -44,21 +44,29 @@ def panels(
     return figure, axes
 
 
+def _tick_label(value: float, _: object) -> str:
+    if 1e6 <= value < 1e10:
+        return f"{value / 1e6:,g}M"
+    if 1e4 <= value < 1e6:
+        return f"{value / 1e3:g}k"
+    return f"{value:,.0f}" if 100 <= value < 1e4 else f"{value:g}"
+
+
 def log_scale(axis: Any) -> None:
     """With plain numbers at 1, 2 and 5, which also read well over less than a decade."""
     getattr(axis.axes, f"set_{axis.axis_name}scale")("log")
     low, high = sorted(axis.get_view_interval())
-    if high < 4 * low:
+    if high < 5 * low:
         axis.set_major_locator(MaxNLocator(4))
     else:
         axis.set_major_locator(
             LogLocator(
-                subs=(1, 2, 5) if high < 30 * low else (1, 3) if high < 300 * low else (1,),
+                subs=(1, 2, 5) if high < 40 * low else (1, 3) if high < 300 * low else (1,),
                 numticks=7,
             )
         )
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if 1 <= value < 1e6 else f"{value:g}")
+    axis.set_major_formatter(_tick_label)
 
 
 def legend(figure: Figure) -> None:

@@ -52,12 +52,9 @@ def ecdf(session: Session, shown: Sequence[Panel]) -> Section:
     for panel, each in zip(shown, axes, strict=True):
         for label, candidates in panel.candidates.items():
             grid, precisions = curves.best_so_far(session, panel.problem, candidates[0], runs)
-            each.plot(
-                grid,
-                curves.share_of_targets(panel.problem, precisions),
-                color=colour[label],
-                label=label,
-            )
+            shares = curves.share_of_targets(panel.problem, precisions)
+            start = max(0, int(np.argmax(shares > 0)) - 1)
+            each.plot(grid[start:], shares[start:], color=colour[label], label=label)
         each.set_ylim(0, 1.02)
         log_scale(each.xaxis)
     legend(figure)
@@ -65,6 +62,8 @@ def ecdf(session: Session, shown: Sequence[Panel]) -> Section:
         f"The ECDF over 51 targets, from 100 down to the final one, and over the first {runs} "
         "verification runs. Further left is better."
     )
+    if any(len(group) > 1 for panel in shown for group in panel.candidates.values()):
+        text += " Each tuner's curve is of its first repeat."
     return Section("Targets reached", [text], figure)
 
 
