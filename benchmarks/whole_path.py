@@ -94,7 +94,7 @@ def memory(folder):
 
 
 def ten_times(folder):
-    for tuner in "irace", "hybrid", "random":
+    for tuner in "hybrid", "random", "irace":
         command = f"irace-bridge tune -f 1 --run-budget 1000 --tuner {tuner} --budget"
         show_commands(folder, [f"{command} 25000", f"{command} 250000"])
     command = "irace-bridge tune -f 1 --run-budget 1000 --tuner mipego --budget"

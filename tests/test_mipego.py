@@ -104,3 +104,13 @@ def test_tuning_rates_starts_from_19_points_and_the_default(monkeypatch):
     assert (sizes[0], result.runs, result.candidate.config) == (20, 5000, 864)
     assert result.frame.head(25)[["c1", "cc", "cmu"]].isna().all(axis=None)
     assert result.verified.ert < irace_bridge.run(1, Candidate(864)).ert
+
+
+def test_a_large_tuning_fits_fewer_forests_than_it_has_points(monkeypatch):
+    sizes, tell = [], Optimizer.tell
+    monkeypatch.setattr("irace_bridge.tuners.mipego.tuner._POINTS_PER_PROPOSAL", 10)
+    monkeypatch.setattr(
+        Optimizer, "tell", lambda self, x, y: (sizes.append(len(x)), tell(self, x, y))
+    )
+    assert irace_bridge.tune(1, budget=1000, **QUICK).runs == 1000
+    assert sizes[-1] == 3

@@ -19,6 +19,8 @@ from irace_bridge.tuners.workbench import Choice, Workbench
 
 # The thesis: 250 of 1,000 points for modules and rates together, 20 of 200 for rates alone.
 JOINT_DESIGN_SHARE, RATES_DESIGN_SHARE = 0.25, 0.1
+# Far beyond the thesis's size, a forest serves several proposals, or time would grow as a square.
+_POINTS_PER_PROPOSAL = 1_000
 
 
 def tune(bench: Workbench, trees: int = TREES) -> Choice:
@@ -69,7 +71,7 @@ def search(bench: Workbench, evaluator: Evaluator, space: Space, trees: int = TR
         values = evaluate(design)
         while evaluator.budget.amount - evaluator.spent >= per_point:
             optimizer.tell(points, values)
-            points = optimizer.ask()
-            values = evaluate([candidate_at(space, points[0])])
+            points = [optimizer.ask()[0] for _ in range(max(1, len(tried) // _POINTS_PER_PROPOSAL))]
+            values = np.concatenate([evaluate([candidate_at(space, point)]) for point in points])
     best = best_first(np.array(runs))[0]
     return Choice(tried[best], runs[best])
