@@ -1,6 +1,6 @@
 """The hybrid tuner against official irace, in evaluations, on problems it was not developed on.
 
-python benchmarks/hybrid_against_irace.py [--repeats 3] [--baseline-repeats 1] [--out DIR]
+python benchmarks/hybrid_against_irace.py [--repeats 3] [--baseline-repeats 3] [--saved-only]
 
 For each problem and seed, irace spends 25,000 runs, and the others get the evaluations it took.
 """
@@ -50,10 +50,10 @@ def row(label, tuning, session):
 
 def show(frame):
     logs = frame.pivot_table("log_ert", ["problem", "seed"], "method", sort=False)
-    print(
-        np.exp(logs.groupby("problem", sort=False).mean()).round().to_markdown(floatfmt=",.0f"),
-        "\n",
-    )
+    logs = logs.dropna(subset=["hybrid", "hybrid, quarter"])
+    by_problem = logs.groupby("problem", sort=False)
+    table = np.exp(by_problem.mean()).assign(repeats=by_problem.size())
+    print(table.to_markdown(floatfmt=",.0f").replace("nan", "   "), "\n")
     for method, base in [(each, "irace") for each in logs if each != "irace"] + [
         ("hybrid", "mipego"),
         ("hybrid", "random"),
@@ -82,19 +82,23 @@ def main(arguments):
             for each in problems
             for seed in seeds
         ]
-        carry_out_all(iraces, session)
+        if not arguments.saved_only:
+            carry_out_all(iraces, session)
         labelled = [
             pair
             for each in iraces
+            if each.record(session)
             for pair in [("irace", each), *rivals(each, session, arguments).items()]
         ]
-        carry_out_all([tuning for label, tuning in labelled if label != "irace"], session)
-        show(pd.DataFrame(row(label, tuning, session) for label, tuning in labelled))
+        if not arguments.saved_only:
+            carry_out_all([tuning for label, tuning in labelled if label != "irace"], session)
+        show(pd.DataFrame(row(*pair, session) for pair in labelled if pair[1].record(session)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--baseline-repeats", type=int, default=1)
+    parser.add_argument("--baseline-repeats", type=int, default=3)
+    parser.add_argument("--saved-only", action="store_true", help="show what has finished")
     parser.add_argument("--out", default="results/benchmarks")
     main(parser.parse_args())
