@@ -3,7 +3,7 @@
 python benchmarks/optuna_peer.py
 
 A trial is 5 runs, one on each instance, scored by log ERT. Optuna's median pruner may stop it after
-any run, which is its counterpart of racing.
+any run, which is its counterpart of racing. With only 10 random trials first, TPE often sticks.
 """
 
 import contextlib
@@ -46,7 +46,7 @@ def tpe(problem, seed):
             return value
 
         study = optuna.create_study(
-            sampler=optuna.samplers.TPESampler(seed=seed, multivariate=True)
+            sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=100)
         )
         with contextlib.suppress(BudgetSpent):
             study.optimize(objective)
@@ -68,7 +68,7 @@ def hybrid(problem, seed):
 
 
 if __name__ == "__main__":
-    optuna.logging.disable_default_handler()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
     for function in FUNCTIONS:
         problem = make_problem(function, protocol=2019)
         for tuner in tpe, hybrid:
