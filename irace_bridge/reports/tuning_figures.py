@@ -94,12 +94,12 @@ def convergence(session: Session, panel: Panel, winner: Candidate) -> Section:
         )
         [line] = axes.plot(grid, middle, label=label, color=GREY if label == DEFAULT else None)
         axes.fill_between(grid, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
-        end = max(end, grid[np.argmin(middle)])
+        end = grid[np.argmin(middle)]  # the last curve, the winner's, sets the scale
     if winner.second:
         axes.axhline(winner.split, color="black", linestyle=":", label="split point")
     if problem.knows_optimum:
         log_scale(axes.yaxis)
-        axes.set_xlim(0, min(1.3 * end, problem.run_budget))
+        axes.set_xlim(0, min(2 * end, problem.run_budget))
     else:
         log_scale(axes.xaxis)
     legend(figure)
