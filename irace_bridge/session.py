@@ -117,6 +117,15 @@ class Session:
                 seeds = run_seeds(Purpose.VERIFICATION, self.seed, first, min(CHUNK, count - first))
                 yield evaluator.run_grid([candidate], seeds, first)[0]
 
+    def verification_runs(
+        self, problem: Problem, candidate: Candidate, count: int = VERIFICATION_RUNS
+    ) -> np.ndarray:
+        return np.concatenate(list(self.fresh_runs(problem, candidate, count)))
+
+    def on_other_seeds(self) -> "Session":
+        """For verifying again a candidate that was picked by this session's verification."""
+        return replace(self, seed=self.seed ^ 1)
+
     def verify(
         self, problem: Problem, candidate: Candidate, count: int = VERIFICATION_RUNS
     ) -> Tally:

@@ -38,9 +38,7 @@ class RunResult(Score):
         """A row a run. Very many runs are not kept in memory, but repeated from their seeds."""
         runs = self._first_runs
         if self.runs > CHUNK:
-            runs = np.concatenate(
-                list(self._session.fresh_runs(self.problem, self.candidate, self.runs))
-            )
+            runs = self._session.verification_runs(self.problem, self.candidate, self.runs)
         return runs_frame([each.label for each in self.problem.instances], [self.candidate], runs)
 
 

@@ -10,6 +10,7 @@ from irace_bridge.problems.base import Problem
 from irace_bridge.session import Session
 from irace_bridge.space.candidate import Candidate
 from irace_bridge.space.parameters import MODULES, PARAMETERS, STAGE
+from irace_bridge.space.space import Space
 
 Changes = Mapping[str, Mapping[str, float]]  # the settings that each change makes
 
@@ -28,12 +29,7 @@ def _changes(winner: Candidate) -> Changes:
 
 def _candidate(changes: Changes, chosen: list[str]) -> Candidate:
     settings = {name: value for change in chosen for name, value in changes[change].items()}
-    usable = {
-        name: v
-        for name, v in settings.items()
-        if (module := PARAMETERS[name].needs) is None or settings.get(module)
-    }
-    return Candidate(0, **usable)
+    return Space(ranges=()).candidate(settings)
 
 
 def ablate(session: Session, problem: Problem, winner: Candidate) -> pd.DataFrame:
@@ -42,11 +38,9 @@ def ablate(session: Session, problem: Problem, winner: Candidate) -> pd.DataFram
     A change is inert if the winner's runs are the same without it, evaluation for evaluation.
     """
 
-    def runs_of(candidate: Candidate) -> np.ndarray:
-        return np.concatenate(list(session.fresh_runs(problem, candidate)))
-
     def same_runs(first: Candidate, second: Candidate) -> bool:
-        return np.array_equal(runs_of(first), runs_of(second))
+        runs = [session.verification_runs(problem, each) for each in (first, second)]
+        return np.array_equal(runs[0], runs[1])
 
     def each_left_out(kept: list[str]) -> dict[str, Candidate]:
         return {

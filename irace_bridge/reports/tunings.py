@@ -154,7 +154,7 @@ def comparison_page(saved: Saved) -> Page:
     ]
     page.answer += [each for each in remarks(comparison) if not each.endswith("unfinished")]
 
-    unseen, winners, ablations = replace(session, seed=session.seed ^ 1), [], []
+    unseen, winners, ablations = session.on_other_seeds(), [], []
     for panel in shown:
         found = [
             (tuner, each)

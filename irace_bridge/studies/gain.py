@@ -1,7 +1,5 @@
 """What tuning the learning rates brings: section 4.7, figures 17 to 19."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -31,9 +29,7 @@ def study(lab: Lab) -> Findings:
         "that one tuned": static.candidate,
         "best tuned": lab.tuned[erts["tuned_verified"].argmin()].candidate,
     }
-    unseen = replace(
-        lab.session, seed=lab.session.seed ^ 1
-    )  # the picks were made on the first seeds
+    unseen = lab.session.on_other_seeds()
     scores = {
         name: unseen.verify(lab.problem, pick, lab.size.verification).score()
         for name, pick in picks.items()

@@ -85,8 +85,7 @@ class Lab:
         return np.array(configs)[order], runs[order]
 
     def _verification_runs(self, candidate: Candidate) -> np.ndarray:
-        chunks = self.session.fresh_runs(self.problem, candidate, self.size.verification)
-        return np.concatenate(list(chunks))
+        return self.session.verification_runs(self.problem, candidate, self.size.verification)
 
     def _tune_rates(self, config: int) -> Tuned:
         per_point = runs_per_point(self.problem)

@@ -1,7 +1,6 @@
 """The four methods side by side, and the virtual best solver: sections 5.4 and 5.6."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import pandas as pd
 
@@ -33,7 +32,7 @@ def _virtual_best(lab: Lab) -> dict[str, object]:
     if not winners:
         return {"function": problem.name}
     tuner = min(winners, key=lambda name: session.verify(problem, winners[name], runs).loss)
-    unseen = replace(session, seed=session.seed ^ 1)
+    unseen = session.on_other_seeds()
     score = unseen.verify(problem, winners[tuner], runs).score()
     gains = {
         f"gain_over_{name.replace(' ', '_')}": float(
