@@ -96,6 +96,13 @@ def test_restart_decisions(restarts, function):
     )
 
 
+def test_a_restart_after_eleven_evaluations_is_not_followed_by_endless_others():
+    candidate = Candidate(
+        "sequential", restarts="ipop", population=100, parent_share=0.1, restart_tolerance=1e12
+    )
+    assert 2 < run_in_lockstep(candidate, make_problem(1, 2, 1, run_budget=500)).starts < 10
+
+
 def test_a_degenerate_step_size_resets_both():
     sigmas = run_in_lockstep(
         Candidate("tpa"), make_problem(1, 2, 1, run_budget=3000), function=lambda x: 1.0

@@ -39,6 +39,8 @@ def start_search(es: State, lambda_: int, sigma: float) -> None:
     es.threshold = DEFAULT_THRESHOLD * diameter(es)  # modea reads `threshold_start` only later
     es.stalled = False
     forget_history(es)
+    if es.used == es.history_length == 11:  # see the modea engine's `runOptimizer`
+        es.history[0] = 1.0
 
 
 @inlined

@@ -80,6 +80,13 @@ class Optimizer(CustomizedES):  # type: ignore[misc]
             self.new_population = self.recombine(self.population, self.parameters)
             self.runOptimizer()
 
+    def runOptimizer(self, **options: Any) -> None:
+        # After exactly 11 evaluations, modea finds the empty history of every large population
+        # flat, and IPOP would double it until memory ran out.
+        if self.used_budget == self.parameters.nbin == 11:
+            self.parameters.histfunevals[0] = 1.0
+        super().runOptimizer(**options)
+
     def initializePopulation(self) -> None:
         super().initializePopulation()
         if self._normal_start:
