@@ -8,6 +8,13 @@
   paste(vapply(records, paste, "", collapse = "\x1f"), collapse = "\x1e")
 }
 
+.bridge_run_budget <- function(data) {
+  if (!is.numeric(data[["run_budget"]]))
+    stop("targetRunnerData needs a number named run_budget; it has ", toString(names(data)),
+         call. = FALSE)
+  data[["run_budget"]]
+}
+
 .bridge_stop_worker <- function() {
   worker <- getOption("irace.bridge.worker")
   options(irace.bridge.worker = NULL)

@@ -23,6 +23,12 @@ def ert_text(ert: float, interval: Sequence[float]) -> str:
     )
 
 
+def estimate_sentence(ert: float) -> str:
+    if math.isinf(ert):
+        return "The tuner has no estimate of the ERT, as none of its own runs of the winner hit."
+    return f"The tuner's own estimate of the ERT was {number(ert)}."
+
+
 def measure_name(problem: Problem) -> str:
     return "ERT" if problem.has_target else "Mean best value"
 

@@ -141,6 +141,7 @@ def test_files_as_people_edit_them():
         ("parameters.txt", "0.35", "0.95", "c1 + cmu must be at most 1"),
         ("scenario.txt", '"function" = 1', '"function" = 25', "from 1 to 24"),
         ("scenario.txt", '"dimension"', '"dimensions"', "unknown targetRunnerData entry"),
+        ("scenario.txt", '"run_budget"', '"runbudget"', "needs a number named run_budget"),
     ],
 )
 def test_bad_edits_name_their_cause(file, old, new, cause):

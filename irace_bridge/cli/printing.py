@@ -4,7 +4,13 @@ import shlex
 import sys
 from typing import TYPE_CHECKING
 
-from irace_bridge.formats import measure_name, number, problem_line, score_text, to_json
+from irace_bridge.formats import (
+    estimate_sentence,
+    measure_name,
+    problem_line,
+    score_text,
+    to_json,
+)
 from irace_bridge.space.configurations import COMMON, digits_of, in_words, name_of
 from irace_bridge.space.parameters import MODULES
 
@@ -63,9 +69,9 @@ def print_tuning(result: "TuneResult", engine: str, seed: int) -> None:
         f"{name}={value!r}" for name, value in settings.items() if value is not None
     )
     estimate = (
-        number(result.predicted_ert)
+        estimate_sentence(result.predicted_ert)
         if result.problem.has_target
-        else f"{result.predicted_best_value:.12g}"
+        else f"The tuner's own estimate was {result.predicted_best_value:.12g}."
     )
     measure = "ert" if result.problem.has_target else "best_value"
     show(f"""\
@@ -77,7 +83,7 @@ Winner: {result.candidate.in_words()}
 {measure_name(result.problem)} on fresh seeds (95% interval)
   winner          {score_text(result.verified)}
   default CMA-ES  {score_text(result.default)}
-The tuner's own estimate was {estimate}.
+{estimate}
 
 Run it from Python; engine='modea' hands it to the real package:
 

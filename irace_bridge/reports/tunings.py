@@ -8,7 +8,7 @@ import pandas as pd
 
 from irace_bridge.comparison.display import remarks, table4, table5
 from irace_bridge.comparison.tables import summarise
-from irace_bridge.formats import loss_text, measure_name, number, problem_line
+from irace_bridge.formats import estimate_sentence, loss_text, measure_name, number, problem_line
 from irace_bridge.measures import ert, interval
 from irace_bridge.problems.base import Problem
 from irace_bridge.reports import curves, tuning_figures
@@ -68,7 +68,7 @@ def tuning_page(saved: Saved) -> Page:
             estimate = entry.predicted_ert or ert(
                 runs[runs["candidate"] == candidates.index(winner)]
             )
-            page.answer[-1] += f" The tuner's own estimate of the ERT was {number(estimate)}."
+            page.answer[-1] += f" {estimate_sentence(estimate)}"
     shown = [
         Panel(
             problem,

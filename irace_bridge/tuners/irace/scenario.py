@@ -104,7 +104,7 @@ elitist = 1
 testType = "t-test"
 mu = {IRACE_MU}
 capping = {int(problem.has_target)}
-boundMax = targetRunnerData$run_budget
+boundMax = .bridge_run_budget(targetRunnerData)
 boundPar = {MISS_PENALTY}
 """
 
