@@ -57,6 +57,8 @@ class Evaluator:
 
     def run(self, candidates: Sequence[Candidate], runs: np.ndarray) -> np.ndarray:
         """Fill in `runs`, made by `new_runs`. After `BudgetSpent`, the first ones are filled in."""
+        if any(candidate.second for candidate in candidates):
+            self.problem.require_optimum()
         np.minimum(runs["cap"], self.problem.run_budget, out=runs["cap"])
         done = 0
         while done < len(runs):

@@ -7,7 +7,8 @@ from enum import IntEnum
 
 import numpy as np
 
-MAX_SEED = 2**31 - 1  # R's largest integer
+R_LARGEST_INTEGER = 2**31 - 1
+MAX_SEED = R_LARGEST_INTEGER  # irace takes the user's seed as it is
 
 _GLOBAL_GENERATOR = threading.RLock()
 

@@ -82,10 +82,10 @@ class Session:
             self._latest = problem, engine
         return self._latest[1]
 
-    def bar(self, label: str, total: int, unit: str) -> Any:
+    def bar(self, label: str, total: int | None, unit: str) -> Any:
         """A progress bar on standard error, if that is a terminal."""
         hidden = None if self.progress else True
-        large = total >= 100_000
+        large = total is not None and total >= 100_000
         return tqdm(
             desc=label,
             total=total,
@@ -121,6 +121,11 @@ class Session:
         self, problem: Problem, candidate: Candidate, count: int = VERIFICATION_RUNS
     ) -> np.ndarray:
         return np.concatenate(list(self.fresh_runs(problem, candidate, count)))
+
+    def verification_plan(self, problem: Problem, count: int) -> list[tuple[int, int]]:
+        """The instance and seed of each of the first verification runs, to trace them again."""
+        seeds = run_seeds(Purpose.VERIFICATION, self.seed, 0, count).tolist()
+        return [(number % len(problem.instances), seed) for number, seed in enumerate(seeds)]
 
     def on_other_seeds(self) -> "Session":
         """For verifying again a candidate that was picked by this session's verification."""

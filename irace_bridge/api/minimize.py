@@ -5,7 +5,6 @@ from scipy.optimize import OptimizeResult
 from irace_bridge.api.options import ProblemOptions, check_names, problem_from
 from irace_bridge.errors import UserError
 from irace_bridge.problems.create import Function
-from irace_bridge.randomness import Purpose, run_seeds
 from irace_bridge.session import Session
 from irace_bridge.space.candidate import Candidate
 
@@ -32,8 +31,8 @@ def minimize(
     candidate = Candidate.parse(candidate)
     if candidate.second:
         problem.require_optimum()
-    [run_seed] = run_seeds(Purpose.VERIFICATION, session.seed, 0, 1)
-    improvements, best_point, run = session.engine_for(problem).trace(candidate, 0, int(run_seed))
+    [first_run] = session.verification_plan(problem, 1)
+    improvements, best_point, run = session.engine_for(problem).trace(candidate, *first_run)
     success = bool(run["hit"]) if problem.has_target else len(improvements) > 0
     return OptimizeResult(
         x=best_point,

@@ -24,7 +24,12 @@ def report(
     `function` is needed only for an objective that cannot be imported by name, or for a log that
     does not say which function it was for.
     """
-    with open_saved(results, function, jobs=jobs, progress=progress) as saved, rc_context(STYLE):
+    with (
+        open_saved(results, function, jobs=jobs, progress=progress) as saved,
+        saved.session.bar("report", None, "runs") as bar,  # one for its many short verifications
+        rc_context(STYLE),
+    ):
+        saved.session.on_progress = bar.update
         pages = {"compare": comparison_page, "study": studies_page}
         page = pages.get(saved.settings["command"], tuning_page)(saved)
         page.sections.append(reproduction(saved))

@@ -48,8 +48,6 @@ def runner(
     if options.keys() & {"function", "problem"}:
         options["function"] = take_function(options)
     problem, places = problem_for([instance], options)
-    if candidate.second:
-        problem.require_optimum()
     runs = new_runs(0, places[instance], seed, cap_of(bound, problem))
     # irace reads standard error as part of the answer, so not even "Compiling" may go there.
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):

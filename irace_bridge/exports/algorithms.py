@@ -1,10 +1,7 @@
 """What IOHanalyzer and cocopp call an algorithm: here a tuning's winners, or the default."""
 
-from collections.abc import Iterator
-
 from irace_bridge.errors import UserError
 from irace_bridge.problems.base import Problem
-from irace_bridge.randomness import Purpose, run_seeds
 from irace_bridge.saved import Saved
 from irace_bridge.session import VERIFICATION_RUNS
 from irace_bridge.space.candidate import Candidate
@@ -26,10 +23,6 @@ def algorithms(saved: Saved) -> dict[str, Algorithm]:
     return found
 
 
-def verification_runs(saved: Saved, problem: Problem) -> Iterator[tuple[int, int]]:
+def verification_runs(saved: Saved, problem: Problem) -> list[tuple[int, int]]:
     """The instance and the seed of each. The formats need more than is saved, so they run again."""
-    count = saved.settings.get("runs", VERIFICATION_RUNS)
-    for number, seed in enumerate(
-        run_seeds(Purpose.VERIFICATION, saved.session.seed, 0, count).tolist()
-    ):
-        yield number % len(problem.instances), seed
+    return saved.session.verification_plan(problem, saved.settings.get("runs", VERIFICATION_RUNS))

@@ -1,6 +1,7 @@
 """What mattered: the way from the default CMA-ES to the winner, one change at a time."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -38,9 +39,13 @@ def ablate(session: Session, problem: Problem, winner: Candidate) -> pd.DataFram
     A change is inert if the winner's runs are the same without it, evaluation for evaluation.
     """
 
+    runs_of = cache(partial(session.verification_runs, problem))
+
+    def verified(candidate: Candidate) -> Tally:
+        return Tally(problem).add(runs_of(candidate))
+
     def same_runs(first: Candidate, second: Candidate) -> bool:
-        runs = [session.verification_runs(problem, each) for each in (first, second)]
-        return np.array_equal(runs[0], runs[1])
+        return np.array_equal(runs_of(first), runs_of(second))
 
     def each_left_out(kept: list[str]) -> dict[str, Candidate]:
         return {
@@ -54,8 +59,8 @@ def ablate(session: Session, problem: Problem, winner: Candidate) -> pd.DataFram
     # An inert active update would wake up once cc is taken away, and make cc seem vital.
     if same_runs(winner, _candidate(changes, acting)):
         without = each_left_out(acting)
-    whole = session.verify(problem, winner)
-    lacking = {change: session.verify(problem, each) for change, each in without.items()}
+    whole = verified(winner)
+    lacking = {change: verified(each) for change, each in without.items()}
     verdicts = {
         change: _verdict(whole, lacking[change]) if change in acting else "inert"
         for change in changes
@@ -74,7 +79,7 @@ def ablate(session: Session, problem: Problem, winner: Candidate) -> pd.DataFram
 
     order, rows = sorted(changes, key=priority), []
     for count, change in enumerate(["default CMA-ES", *order]):
-        tally = session.verify(problem, _candidate(changes, order[:count]))
+        tally = verified(_candidate(changes, order[:count]))
         row = {"change": change, **_columns("after", tally), "verdict": verdicts.get(change, "")}
         rows.append(row | (_columns("without", lacking[change]) if count else {}))
     return pd.DataFrame(rows)

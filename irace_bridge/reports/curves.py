@@ -6,7 +6,6 @@ import numpy as np
 
 from irace_bridge.measures import ert, mean_precision
 from irace_bridge.problems.base import Problem
-from irace_bridge.randomness import Purpose, run_seeds
 from irace_bridge.session import Session
 from irace_bridge.space.candidate import Candidate
 
@@ -20,8 +19,8 @@ def best_so_far(
     """Evaluations on a log scale, and the first verification runs' precisions there."""
     grid = np.unique(np.geomspace(1, problem.run_budget, 2 * POINTS).astype(int))
     engine, rows = session.engine_for(problem), []
-    for number, seed in enumerate(run_seeds(Purpose.VERIFICATION, session.seed, 0, runs).tolist()):
-        improvements = engine.trace(candidate, number % len(problem.instances), seed).improvements
+    for instance, seed in session.verification_plan(problem, runs):
+        improvements = engine.trace(candidate, instance, seed).improvements
         rows.append(
             np.r_[np.inf, improvements[:, 1]][np.searchsorted(improvements[:, 0], grid, "right")]
         )

@@ -5,12 +5,12 @@ import math
 from irace_bridge.errors import UserError
 from irace_bridge.evaluation import Budget
 from irace_bridge.problems.base import Problem
+from irace_bridge.randomness import R_LARGEST_INTEGER
 from irace_bridge.session import VERIFICATION_RUNS
 from irace_bridge.space.space import Space
 
 JOINT_POINTS, RATE_POINTS = 1_000, 200  # for modules and rates together, and for rates alone
 SHORTLIST = 30
-R_LARGEST_INTEGER = 2**31 - 1
 MAX_MIPEGO_POINTS = 10_000  # mipego copies all its points at each step
 _IRACE_ESTIMATION_RUNS = 200  # with less time than these may take, irace lowers boundMax
 IRACE_MU = 14  # with 25,000 runs, the thesis's 333 candidates in the first race

@@ -52,8 +52,6 @@ class Batches:
         names, *records = records_of(line)
         instances, seeds, bound_texts, values = zip(*records, strict=True)
         candidates = [candidate_of(tuple(names), each) for each in values]
-        if any(candidate.second for candidate in candidates):
-            problem.require_optimum()
         bounds = [None if text == "NA" else float(text) for text in bound_texts]
         runs = new_runs(
             np.arange(len(records)),
