@@ -23,9 +23,11 @@ from irace_bridge.space.parameters import (
 )
 
 _THESIS = MODULES + LEARNING_RATES
+# Large populations need a higher rate. With c1 at its highest, the two add up to 1.
+_WIDE_CMU = replace(PARAMETERS["cmu"], span=(0, 0.65))
 SPACES = {
     "thesis": _THESIS,
-    "extended": _THESIS + EXTENSIONS,
+    "extended": (*_THESIS[:-1], _WIDE_CMU, *EXTENSIONS),
     "switching": (*_THESIS, SPLIT, *after_switch(_THESIS)),
 }
 SIGNIFICANT_DIGITS = 4  # so that a winner as printed is the winner as run

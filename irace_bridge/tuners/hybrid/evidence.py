@@ -9,6 +9,7 @@ from irace_bridge.runs import RUN
 
 _PRIOR_RUNS = 5  # the weight of a prior guess, in runs
 _PRIOR_SPREAD = 0.5
+_FAR_MISS = 3.5  # in references, for a miss that is farther than nine in ten
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Evidence:
 
     That remainder is the `reference`, the best ERT so far. A candidate's mean cost is then below
     the reference just if its ERT is, whether its misses were capped or ran out of budget. Where
-    costs are `guided`, a miss far from the target is charged up to three times as much, which
-    leads the search while nothing hits.
+    costs are `guided`, the remainder grows with the distance left to the target, which leads the
+    search from slow candidates to fast ones, and while nothing hits.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -62,7 +63,9 @@ class Evidence:
             return np.asarray(runs["evaluations"] + np.where(runs["hit"], 0, self.reference))
         distance = np.log(np.clip(runs["precision"] / self._targets[runs["instance"]], 1, 1e30))
         far = np.quantile(distance[runs["hit"] == 0], 0.9) if not runs["hit"].all() else 0.0
-        remainder = self.reference * (1 + 2 * np.minimum(distance / max(far, 1e-9), 1))
+        # A near miss needs about as much longer as runs vary.
+        remainder = min(self.spread, 1) + _FAR_MISS * np.minimum(distance / max(far, 1e-9), 2)
+        remainder *= self.reference
         return np.asarray(runs["evaluations"] + np.where(runs["hit"], 0, remainder))
 
     def estimates(self, since: int = 0, guided: bool = True) -> Estimates:

@@ -1,27 +1,46 @@
 """A Gaussian process on log cost, with a length scale for each parameter and noise for each point.
 
 scikit-learn's takes an n x n x parameters array for each gradient, which would cost more than the
-runs do.
+runs do. Single precision would be faster still, but its rounding differs enough between processors
+to change which candidates are tried.
 """
 
 import numpy as np
 from scipy import linalg, optimize
 
 _FITTING_POINTS = 300
-_PRIOR_WIDTH = 1.0  # of each log scale
+_PRIOR_WIDTH = 0.8  # of each log scale
+_SMOOTH_SHARE = 0.85  # the rest is rough, so that a cliff does not bend the model far from it
+_JITTER = 1e-4  # of the signal
+_DECIMALS = 4  # so that equal points tie, however a processor rounds, and a tuning resumes on any
 
 
-def _matern(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Matern 3/2 correlations, and their slope against half the squared distance."""
-    distance = first @ second.T
-    distance *= -2
-    distance += np.sum(first**2, axis=1)[:, None]
-    distance += np.sum(second**2, axis=1)
-    np.sqrt(np.maximum(distance, 0, out=distance), out=distance)
-    decay = np.exp(-distance)
-    distance += 1
-    distance *= decay
-    return distance, decay
+def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """As one product of matrices. The last term keeps rounding out of the root's steep start."""
+    left = np.column_stack([-2 * first, np.sum(first**2, axis=1), np.ones(len(first))])
+    right = np.column_stack([second, np.ones(len(second)), np.sum(second**2, axis=1) + 1e-8])
+    squares = left @ right.T
+    return np.asarray(np.sqrt(squares, out=squares))
+
+
+def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A mix of Matern 3/2 and 1/2, worked out in place, in blocks that stay in the cache."""
+    result = _distances(first, second)
+    for start in range(0, len(result), 32):
+        block = result[start : start + 32]
+        decay = np.exp(-block)
+        block *= _SMOOTH_SHARE
+        block += 1
+        block *= decay
+    return result
+
+
+def _root(covariance: np.ndarray, noise: np.ndarray | float) -> np.ndarray:
+    """The Cholesky factor, with noise on the diagonal. It overwrites `covariance`."""
+    covariance[np.diag_indices(len(covariance))] += noise + _JITTER
+    return np.asarray(
+        linalg.cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+    )
 
 
 class Model:
@@ -32,7 +51,8 @@ class Model:
         self._prior = np.r_[np.full(count, np.log(2 / np.sqrt(count))), np.log(0.7)]
         self._logs = self._prior.copy()  # each parameter's relevance, then the amplitude
 
-    def _scaled(self, features: np.ndarray) -> np.ndarray:
+    def scaled(self, features: np.ndarray) -> np.ndarray:
+        """Coordinates in which each parameter counts for as much as it matters."""
         return np.asarray(features * np.exp(self._logs[self._owners]))
 
     @property
@@ -46,52 +66,63 @@ class Model:
         noise: np.ndarray,
         generator: np.random.Generator,
     ) -> None:
-        """A few steps up the marginal likelihood, on a sample that favours well-measured points."""
-        sample = np.argsort(noise * generator.exponential(size=len(noise)))[:_FITTING_POINTS]
+        """A few steps up the marginal likelihood of a sample of the points."""
+        sample = generator.permutation(len(values))[:_FITTING_POINTS]
         features, centred, noise = features[sample], values[sample] - values.mean(), noise[sample]
 
         def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
             self._logs = logs
-            scaled = self._scaled(features)
-            correlation, slope = _matern(scaled, scaled)
-            factor = linalg.cho_factor(
-                self._signal * correlation + np.diag(noise), check_finite=False
-            )
-            inverse = linalg.cho_solve(factor, np.eye(len(noise)), check_finite=False)
+            scaled, signal = self.scaled(features), self._signal
+            correlation, distance = _correlations(scaled, scaled), _distances(scaled, scaled)
+            root = _root(correlation.copy(), noise / signal)
+            inverse_root = linalg.lapack.dtrtri(root, lower=True)[0]
+            inverse = inverse_root.T @ inverse_root
             weights = inverse @ centred
-            pull = (np.outer(weights, weights) - inverse) * self._signal
-            slope *= pull
+            pull = (np.outer(weights, weights / signal) - inverse) * correlation
+            # The slope of the log correlation against half the squared distance.
+            slope = pull * (1 - _SMOOTH_SHARE / (1 + _SMOOTH_SHARE * distance)) / distance
             by_feature = slope.sum(axis=1) @ scaled**2 - np.sum(scaled * (slope @ scaled), axis=0)
-            gradient = np.r_[np.bincount(self._owners, by_feature), -np.sum(pull * correlation)]
+            gradient = np.r_[np.bincount(self._owners, by_feature), -pull.sum()]
             offset = (logs - self._prior) / _PRIOR_WIDTH
-            value = centred @ weights / 2 + np.log(np.diag(factor[0])).sum() + offset @ offset / 2
+            volume = np.log(np.diag(root)).sum() + len(noise) * logs[-1]
+            value = centred @ weights / signal / 2 + volume + offset @ offset / 2
             return value, gradient + offset / _PRIOR_WIDTH
 
         bounds = optimize.Bounds(self._prior - 5, self._prior + 3)
         self._logs = optimize.minimize(
             loss, self._logs, jac=True, bounds=bounds, options={"maxfun": 8}
-        ).x
+        ).x.round(_DECIMALS)
 
     def fit(self, features: np.ndarray, values: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """Returns the posterior mean at these points."""
-        self._points, self._level = self._scaled(features), values.mean()
-        covariance = _matern(self._points, self._points)[0]
-        covariance *= self._signal
-        covariance[np.diag_indices(len(noise))] += noise
-        self._root = linalg.cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+        self._points, self._level = self.scaled(features), values.mean()
+        noise = noise / self._signal
+        self._root = _root(_correlations(self._points, self._points), noise)
         self._weights = linalg.cho_solve(
             (self._root, True), values - self._level, check_finite=False
         )
-        return np.asarray(values - noise * self._weights)
+        return np.asarray(values - (noise + _JITTER) * self._weights).round(_DECIMALS)
 
     def mean(self, features: np.ndarray) -> np.ndarray:
-        correlation = _matern(self._scaled(features), self._points)[0]
-        return np.asarray(self._level + self._signal * (correlation @ self._weights))
+        cross = _correlations(self.scaled(features), self._points)
+        return np.asarray(self._level + cross @ self._weights).round(_DECIMALS)
 
-    def posterior(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The joint mean and covariance."""
-        scaled = self._scaled(features)
-        cross = self._signal * _matern(scaled, self._points)[0]
-        explained = linalg.solve_triangular(self._root, cross.T, lower=True, check_finite=False)
-        covariance = self._signal * _matern(scaled, scaled)[0] - explained.T @ explained
-        return self._level + cross @ self._weights, covariance + 1e-6 * np.eye(len(scaled))
+    def _posterior(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The joint mean, and the covariance as a share of the signal."""
+        scaled = self.scaled(features)
+        cross = _correlations(scaled, self._points)
+        mean = self._level + cross @ self._weights
+        explained = linalg.solve_triangular(
+            self._root, cross.T, lower=True, overwrite_b=True, check_finite=False
+        )
+        return mean, _correlations(scaled, scaled) - explained.T @ explained
+
+    def predict(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each point's mean and variance."""
+        mean, covariance = self._posterior(features)
+        return mean, self._signal * (np.diag(covariance) + _JITTER)
+
+    def draws(self, features: np.ndarray, normals: np.ndarray) -> np.ndarray:
+        """A joint draw at these points for each row of normal numbers."""
+        mean, covariance = self._posterior(features)
+        return np.asarray(mean + np.sqrt(self._signal) * normals @ _root(covariance, 0).T)

@@ -11,7 +11,7 @@ from irace_bridge.space.candidate import Candidate
 from irace_bridge.tuners.hybrid.evidence import Estimates, Evidence
 from irace_bridge.tuners.workbench import Workbench
 
-FIRST_HEAT_RUNS = 2  # at most: enough to tell the hopeless
+FIRST_HEAT_RUNS = 3  # at most: enough to tell the hopeless
 LAST_RACE_HEATS = 4
 _RUNS_FOR_THREE_HEATS = 150
 
@@ -44,7 +44,7 @@ class Track:
         alive = np.arange(len(field))
         for heat in range(heats):
             runs = self._runs_in((self.left - until) / (heats - heat)) / len(alive)
-            cap = self._typical_time * (1 + 1.6 * self.evidence.spread) * 2**heat
+            cap = self._typical_time * (1 + 1.2 * self.evidence.spread) * 2**heat
             self._heat(field[alive], runs if heat else min(runs, FIRST_HEAT_RUNS), cap)
             known = prior.updated(self.evidence.estimates(start)[field])
             alive = _better_half(alive, known.log_cost - np.sqrt(known.variance))

@@ -7,19 +7,22 @@ from threadpoolctl import threadpool_limits
 
 from irace_bridge.evaluation import BudgetSpent, Evaluator
 from irace_bridge.space.candidate import Candidate
+from irace_bridge.tuners.hybrid.cube import Cube
 from irace_bridge.tuners.hybrid.evidence import Estimates
 from irace_bridge.tuners.hybrid.model import Model
-from irace_bridge.tuners.hybrid.proposals import Cube, propose
+from irace_bridge.tuners.hybrid.niches import Niches
+from irace_bridge.tuners.hybrid.proposals import propose
 from irace_bridge.tuners.hybrid.racing import Track
 from irace_bridge.tuners.starts import values_in
 from irace_bridge.tuners.workbench import Choice, Workbench
 
-RACES, RANDOM_RACES = 64, 5
-NEWCOMERS, ELITES = 24, 8
+RACES, NEWCOMERS, ELITES = 56, 20, 3
 FIRST_FIELD = 8  # small, since nothing is known yet by which to cap
-ELITES_PER_CONFIGURATION = 2
-RIVAL_SHARE = 0.5  # of the newcomers at first; it falls as the budget is spent
-LAST_RACE_SHARE = 0.2
+NICHES = 8  # their leaders are the finalists
+RANDOM_SHARE = 0.18  # of the search, before the model has a say
+# How the niches shrink as the search goes on, relative to the distance between its first points.
+PROGRESS, RADIUS = (0, 0.8), (0.8, 0.05)
+LAST_RACE_SHARE = 0.12
 
 
 class Search:
@@ -37,20 +40,23 @@ class Search:
         self._model = Model(self._cube.owners)
         self._points = self._cube.fresh(self._generator, 0)
         self._ranking = np.empty(0, int)  # best first
+        self._niches = Niches(self._ranking, self._points, 0)
+        self._next_learning = 0  # the number of points at which to learn the model's scales again
 
     def run(self) -> Choice:
         track, leader, last_race_start = self._track, 0, 0
-        reserve = LAST_RACE_SHARE * track.left
+        whole, reserve, progress = track.left, LAST_RACE_SHARE * track.left, 0.0
         with contextlib.suppress(BudgetSpent):
             for number in range(RACES):
-                # Later races get more, as they have smaller differences to tell apart.
-                share = (number + 4) / sum(range(number + 4, RACES + 4))
-                self._explore(number, share * (track.left - reserve))
+                self._explore(progress, (track.left - reserve) / (RACES - number))
+                # A small budget is spent before the races are.
+                progress = max((number + 1) / RACES, (whole - track.left) / (whole - reserve))
+                self._update_model(progress)
                 leader = int(self._ranking[0])
                 self._bench.announce(track.candidates[leader])
                 if track.left <= reserve:
                     break
-            last_race_start, finalists = len(track.evidence.runs), self._ranking[:ELITES]
+            last_race_start, finalists = len(track.evidence.runs), self._niches.leaders
             # The runs that made these the finalists flatter them, so the model counts for less.
             for leader in track.last_race(finalists, self._prior(finalists, doubt=4)):
                 self._bench.announce(track.candidates[leader])
@@ -62,49 +68,40 @@ class Search:
     def _prior(self, field: np.ndarray, doubt: float = 1) -> Estimates:
         if not len(self._ranking):
             return Estimates(np.zeros(len(field)), np.full(len(field), 1e6))
-        mean, covariance = self._model.posterior(self._cube.features(self._points[field]))
-        return Estimates(mean, doubt * np.diag(covariance))
+        mean, variance = self._model.predict(self._cube.features(self._points[field]))
+        return Estimates(mean, doubt * variance)
 
-    def _newcomers(self, number: int) -> np.ndarray:
+    def _newcomers(self, progress: float) -> np.ndarray:
         cube, generator = self._cube, self._generator
-        if number >= RANDOM_RACES:
-            rivals = RIVAL_SHARE * self._track.left / self._bench.budget.amount
+        if progress >= RANDOM_SHARE:
             return propose(
-                cube, self._model, self._points[self._ranking], generator, NEWCOMERS, rivals
+                cube, self._model, self._niches, self._points, self._ranking, generator, NEWCOMERS
             )
         if len(self._starts):
-            return cube.offspring(self._starts, generator, NEWCOMERS) if number else self._starts
-        return cube.fresh(generator, NEWCOMERS if number else FIRST_FIELD)
+            return cube.offspring(self._starts, generator, NEWCOMERS) if progress else self._starts
+        return cube.fresh(generator, NEWCOMERS if progress else FIRST_FIELD)
 
-    def _explore(self, number: int, allowance: float) -> None:
-        points = self._newcomers(number)
-        field = np.r_[len(self._points) + np.arange(len(points)), self._ranking[:ELITES]]
+    def _explore(self, progress: float, allowance: float) -> None:
+        points = self._newcomers(progress)
+        field = np.r_[len(self._points) + np.arange(len(points)), self._niches.leaders[:ELITES]]
         self._points = np.vstack([self._points, points])
         self._track.candidates += map(self._cube.candidate, points)
         self._track.race(field, self._prior(field), allowance)
-        self._update_model(learn_scales=number % 4 == 1)
 
-    def _update_model(self, learn_scales: bool) -> None:
+    def _update_model(self, progress: float) -> None:
         evidence, features = self._track.evidence, self._cube.features(self._points)
         estimates = evidence.estimates()
-        # How bad a bad candidate is matters little, and must not bend the model where it is good.
-        excess = np.maximum(estimates.log_cost - np.log(evidence.reference), 0)
-        noise = estimates.variance + (0.1 * excess) ** 2 + 1e-4
-        if learn_scales:
-            self._model.learn_scales(features, estimates.log_cost, noise, self._generator)
-        mean = self._model.fit(features, estimates.log_cost, noise)
-        order = np.argsort(mean + 0.3 * np.sqrt(estimates.variance), kind="stable")
-        crowding = _crowding(self._cube.choices(self._points)[order])
-        self._ranking = order[np.argsort(crowding, kind="stable")]
-        evidence.calibrate(order[:ELITES], mean[order[0]])
-
-
-def _crowding(groups: np.ndarray) -> np.ndarray:
-    """0 for the first few of each group, 1 for the next few, and so on."""
-    order = np.argsort(groups, kind="stable")
-    places = np.empty(len(groups), int)
-    places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return places // ELITES_PER_CONFIGURATION
+        data = features, estimates.log_cost, estimates.variance + 1e-4
+        if progress >= RANDOM_SHARE and len(features) >= self._next_learning:
+            self._model.learn_scales(*data, self._generator)
+            self._next_learning = int(1.3 * len(features))
+        mean = self._model.fit(*data)
+        self._ranking = np.argsort(mean + 0.3 * np.sqrt(estimates.variance), kind="stable")
+        coordinates = self._model.scaled(features)
+        width = np.sqrt(2 * coordinates[: 5 * NEWCOMERS].var(axis=0).sum())
+        radius = width * np.interp(progress, PROGRESS, RADIUS)
+        self._niches = Niches.find(coordinates, self._ranking, radius, NICHES)
+        evidence.calibrate(self._ranking[:NICHES], mean[self._ranking[0]])
 
 
 def tune(bench: Workbench) -> Choice:

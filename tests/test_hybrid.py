@@ -1,0 +1,124 @@
+import os
+import subprocess
+import sys
+from unittest.mock import patch
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize
+from scipy.spatial.distance import cdist, pdist
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import Matern
+
+from irace_bridge.problems.create import make_problem
+from irace_bridge.runs import RUN
+from irace_bridge.space.candidate import Candidate
+from irace_bridge.space.space import make_space
+from irace_bridge.tuners.hybrid.cube import Cube
+from irace_bridge.tuners.hybrid.evidence import Evidence
+from irace_bridge.tuners.hybrid.model import Model
+from irace_bridge.tuners.hybrid.niches import Niches
+from irace_bridge.tuners.starts import values_in
+
+seeds = st.integers(0, 10**6)
+
+
+def observations(generator, count=80):
+    """Only the first of three parameters matters. The last has two features."""
+    features, noise = generator.random((count, 4)), generator.uniform(0.001, 0.02, count)
+    values = np.sin(5 * features[:, 0]) + np.sqrt(noise) * generator.normal(size=count)
+    return Model(np.array([0, 1, 2, 2])), (features, values, noise)
+
+
+def test_the_model_predicts_as_scikit_learn_does():
+    generator = np.random.default_rng(1)
+    model, (features, values, noise) = observations(generator)
+    fitted, asked, signal = model.fit(features, values, noise), generator.random((9, 4)), 0.7**2
+    kernel = signal * (0.85 * Matern(3**0.5, nu=1.5) + 0.15 * Matern(1, nu=0.5))
+    peer = GaussianProcessRegressor(kernel, alpha=noise + 1e-4 * signal, optimizer=None)
+    peer.fit(model.scaled(features), values - values.mean())
+    mean, deviation = peer.predict(model.scaled(asked), return_std=True)
+    assert np.allclose(model.predict(asked), [mean + values.mean(), deviation**2], atol=1e-3)
+    assert np.allclose(fitted, peer.predict(model.scaled(features)) + values.mean(), atol=1e-3)
+    draws = model.draws(asked, generator.normal(size=(20_000, 9)))
+    assert np.allclose(draws.std(axis=0), deviation, rtol=0.05)
+
+
+def test_the_model_learns_which_parameter_matters_by_a_true_gradient():
+    generator = np.random.default_rng(2)
+    model, data = observations(generator)
+    with patch.object(optimize, "minimize", wraps=optimize.minimize) as minimize:
+        model.learn_scales(*data, generator)
+    relevance = model.scaled(np.ones(4))
+    assert relevance[0] > 5 * relevance[1:].max()
+    loss, start = minimize.call_args.args
+    slopes = optimize.approx_fprime(start, lambda logs: loss(logs)[0], 1e-5)
+    assert np.allclose(loss(start)[1], slopes, rtol=0.01, atol=0.02)
+
+
+def test_the_model_takes_one_point_many_times_with_no_noise():
+    model, features = Model(np.arange(40)), np.full((200, 40), 2.0)
+    data = features, np.full(200, 7.0), np.zeros(200)
+    model.learn_scales(*data, np.random.default_rng(3))
+    assert np.all(model.fit(*data) == 7)
+    assert np.allclose(model.draws(features, np.ones((1, 200))), 7, atol=0.1)
+
+
+@given(seeds, st.floats(0.01, 0.3))
+def test_niches_lie_apart_and_hold_every_better_point(seed, radius):
+    generator = np.random.default_rng(seed)
+    points, ranking = generator.random((200, 3)), generator.permutation(200)
+    niches = Niches.find(points, ranking, radius, 5)
+    assert niches.leaders[0] == ranking[0]
+    assert pdist(niches.centres).min() >= radius
+    better = ranking[: ranking.tolist().index(niches.leaders[-1])]
+    assert cdist(points[better], niches.centres).min(axis=1).max() < radius
+    assert niches.first_entered(np.vstack([niches.centres, [9, 9, 9]])).tolist() == [*range(6)]
+
+
+def test_niches_wider_than_the_space_still_have_different_leaders():
+    assert sorted(Niches.find(np.zeros((3, 2)), np.arange(3), 1, 8).leaders) == [0, 1, 2]
+
+
+@given(st.sampled_from(["thesis", "extended"]), seeds)
+def test_offspring_are_candidates_of_the_space(name, seed):
+    space, generator = make_space(name, narrow={"c1": (0.1, 0.2)}), np.random.default_rng(seed)
+    cube = Cube(space, values_in(space, Candidate(), make_problem(1)))
+    for point in cube.offspring(cube.fresh(generator, 5), generator, 10):
+        candidate = cube.candidate(point)
+        assert 0.1 <= candidate.c1 <= 0.2
+        assert candidate.cmu <= {"thesis": 0.35, "extended": 0.65}[name]
+
+
+@given(seeds, st.integers(200, 5000))
+def test_capped_costs_rank_a_candidate_against_the_reference_as_its_ert_does(seed, cap):
+    times = np.random.default_rng(seed).integers(1, 2000, 100)
+    runs = np.zeros(100, RUN)
+    runs["evaluations"], runs["hit"] = np.minimum(times, cap), times <= cap
+    evidence = Evidence(make_problem(1))
+    evidence.add(runs)
+    evidence.reference, evidence.spread = 1200.0, 0.0
+    ert = runs["evaluations"].sum() / runs["hit"].sum()
+    assert (evidence.estimates(guided=False).log_cost[0] < np.log(1200)) == (ert < 1200)
+
+
+def test_where_nothing_hits_the_nearer_miss_costs_less():
+    runs = np.zeros(3, RUN)
+    runs["candidate"], runs["evaluations"], runs["precision"] = range(3), 500, [1e-3, 1e-6, 10]
+    evidence = Evidence(make_problem(1))
+    evidence.add(runs)
+    assert np.argsort(evidence.estimates().log_cost).tolist() == [1, 0, 2]
+
+
+def test_a_processor_that_rounds_otherwise_tries_the_same_candidates(tmp_path):
+    code = (
+        "import sys, irace_bridge\n"
+        "result = irace_bridge.tune(1, 'hybrid', budget=10_000, run_budget=1000, out=sys.argv[1])\n"
+        "print(result.candidate, result.evaluations)"
+    )
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", code, tmp_path / name], env=os.environ | env)
+        for name, env in {"own": {}, "old": {"OPENBLAS_CORETYPE": "Nehalem"}}.items()
+    )
+    assert first == second
