@@ -1,6 +1,6 @@
 """The hybrid tuner against official irace, in evaluations, on problems it was not developed on.
 
-python benchmarks/hybrid_against_irace.py [--repeats 3] [--baseline-repeats 3] [--saved-only]
+python benchmarks/hybrid_against_irace.py [--repeats 3] [--out DIR]
 
 For each problem and seed, irace spends 25,000 runs, and the others get the evaluations it took.
 """
@@ -21,16 +21,19 @@ from irace_bridge.tuning import Tuning
 
 PROBLEMS = [(function, 5) for function in range(2, 25, 2)] + [(6, 10), (14, 10)]
 VERIFICATION = 1_000
+RIVALS = {
+    "hybrid, quarter": ("hybrid", 0.25),
+    "hybrid": ("hybrid", 1),
+    "mipego": ("mipego", 1),
+    "random": ("random", 1),
+}
 
 
-def rivals(irace, session, arguments):
+def rivals(irace, session):
     spent = Budget(irace.record(session).evaluations, "evaluations")
-    methods = {"hybrid, quarter": ("hybrid", 0.25), "hybrid": ("hybrid", 1)}
-    if irace.seed <= arguments.baseline_repeats:
-        methods |= {"mipego": ("mipego", 1), "random": ("random", 1)}
     return {
         label: Tuning.checked(tuner, irace.problem, irace.space, spent.share(share), irace.seed)
-        for label, (tuner, share) in methods.items()
+        for label, (tuner, share) in RIVALS.items()
     }
 
 
@@ -49,26 +52,18 @@ def row(label, tuning, session):
 
 
 def show(frame):
-    logs = frame.pivot_table("log_ert", ["problem", "seed"], "method", sort=False)
-    logs = logs.dropna(subset=["hybrid", "hybrid, quarter"])
-    by_problem = logs.groupby("problem", sort=False)
-    table = np.exp(by_problem.mean()).assign(repeats=by_problem.size())
-    print(table.to_markdown(floatfmt=",.0f").replace("nan", "   "), "\n")
-    for method, base in [(each, "irace") for each in logs if each != "irace"] + [
-        ("hybrid", "mipego"),
-        ("hybrid", "random"),
-    ]:
-        gaps = (logs[method] - logs[base]).dropna()
-        by_problem = gaps.groupby("problem").mean()
-        low, high = np.exp(stats.ttest_1samp(by_problem, 0).confidence_interval())
+    logs = frame.pivot_table("log_ert", "problem", "method", sort=False)
+    print(np.exp(logs).to_markdown(floatfmt=",.0f"), "\n")
+    pairs = [(each, "irace") for each in RIVALS] + [("hybrid", "mipego"), ("hybrid", "random")]
+    for method, base in pairs:
+        gaps = logs[method] - logs[base]
+        low, high = np.exp(stats.ttest_1samp(gaps, 0).confidence_interval())
         print(
-            f"{method} / {base}: {np.exp(by_problem.mean()):.3f} ({low:.3f} to {high:.3f}), "
-            f"{len(gaps)} pairs"
+            f"{method} / {base}: {np.exp(gaps.mean()):.3f} ({low:.3f} to {high:.3f}), "
+            f"lower on {(gaps < 0).sum()} of {len(gaps)}"
         )
-    print(
-        "\nmean prediction error:",
-        frame.groupby("method", sort=False)["error"].mean().round(3).to_dict(),
-    )
+    errors = frame.groupby("method", sort=False)["error"].mean()
+    print("\nmean prediction error:", errors.round(3).to_dict())
 
 
 def main(arguments):
@@ -82,23 +77,15 @@ def main(arguments):
             for each in problems
             for seed in seeds
         ]
-        if not arguments.saved_only:
-            carry_out_all(iraces, session)
-        labelled = [
-            pair
-            for each in iraces
-            if each.record(session)
-            for pair in [("irace", each), *rivals(each, session, arguments).items()]
-        ]
-        if not arguments.saved_only:
-            carry_out_all([tuning for label, tuning in labelled if label != "irace"], session)
-        show(pd.DataFrame(row(*pair, session) for pair in labelled if pair[1].record(session)))
+        carry_out_all(iraces, session)
+        others = [pair for each in iraces for pair in rivals(each, session).items()]
+        carry_out_all([tuning for _, tuning in others], session)
+        labelled = [("irace", each) for each in iraces] + others
+        show(pd.DataFrame(row(*pair, session) for pair in labelled))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--baseline-repeats", type=int, default=3)
-    parser.add_argument("--saved-only", action="store_true", help="show what has finished")
     parser.add_argument("--out", default="results/benchmarks")
     main(parser.parse_args())

@@ -14,7 +14,7 @@ from irace_bridge.tuners.hybrid.tuner import Search
 
 if __name__ == "__main__":
     irace_bridge.run(1, "halton", runs=1)
-    for function in 8, 12, 24:
+    for function in 1, 8, 12, 24:
         search, running = [], []
         with (
             tempfile.TemporaryDirectory() as folder,
