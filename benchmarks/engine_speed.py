@@ -19,10 +19,10 @@ from timing import seconds
 
 from irace_bridge.algorithms.modea.algorithm import Modea
 from irace_bridge.algorithms.modea.candidate import Candidate
-from irace_bridge.algorithms.modea.compiled.pointers import Rows, call_objective
-from irace_bridge.algorithms.modea.compiled.structs import Struct, aligned_zeros
-from irace_bridge.algorithms.modea.compiled.vectors import padded
 from irace_bridge.algorithms.modea.configurations import COUNT
+from irace_bridge.algorithms.native.pointers import Rows, call_objective
+from irace_bridge.algorithms.native.structs import Struct, aligned_zeros
+from irace_bridge.algorithms.native.vectors import padded
 from irace_bridge.core.runs import PENDING, new_runs
 from irace_bridge.execution.engines import local_engine
 from irace_bridge.problems.bbob import BbobInstance

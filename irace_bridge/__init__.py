@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from irace_bridge.api.benchmark import benchmark
     from irace_bridge.api.compare import compare
     from irace_bridge.api.export import export
-    from irace_bridge.api.minimize import minimize
+    from irace_bridge.api.minimize import minimize, scipy_method
+    from irace_bridge.api.optimizer import Optimizer
     from irace_bridge.api.report import report
     from irace_bridge.api.run import run
     from irace_bridge.api.scenario import scenario
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Algorithm",
     "Candidate",
+    "Optimizer",
     "RunError",
     "UserError",
     "benchmark",
@@ -37,6 +39,7 @@ __all__ = [
     "report",
     "run",
     "scenario",
+    "scipy_method",
     "study",
     "study_cost",
     "tune",
@@ -49,6 +52,8 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'irace_bridge' has no attribute {name!r}")
     elsewhere = {
         "Algorithm": "algorithms.function.algorithm",
+        "Optimizer": "api.optimizer",
+        "scipy_method": "api.minimize",
         "load": "api.winners",
         "study_cost": "api.study",
     }

@@ -1,5 +1,6 @@
 """How this package calls numba, and where compiled code is kept."""
 
+import copy
 import hashlib
 import os
 import sys
@@ -14,37 +15,75 @@ from typing import Any, TypeVar, cast
 import numba
 from filelock import FileLock
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SHARED_SOURCES = (
     "algorithms/modea/parameters.py",
+    "algorithms/native/*.py",
     "core/runs.py",
     "problems/curves.py",
     "problems/base.py",
     "compilation.py",
 )
 
-# Division by zero gives inf or NaN, as it does in modea's numpy.
-_INTERNAL = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only linked into an entry point, and so is optimised and assembled there.
+
+    numba would do both for each step, with all the steps below it, which takes three times as long.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+class _StepCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        codegen = copy.copy(self.state.targetctx.codegen())
+        codegen.set_env = lambda *_: None  # it writes into assembled code
+        self.state.library = _StepLibrary(codegen, function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _Step(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, arguments: tuple[Any, ...], keywords: Any) -> Any:
+        """numba would compile a step again for each constant that it is called with."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+
+def _step(function: Function, **options: bool) -> Function:
+    # Division by zero gives inf or NaN, as it does in modea's numpy.
+    shared = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options = {"nopython": True, **options}
+    return cast(Function, _Step(function, {}, shared | options, _StepCompiler))
 
 
 def inlined(function: Function) -> Function:
     """Compile a step into its callers."""
-    return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))
+    return _step(function, forceinline=True)
 
 
 def compiled(function: Function) -> Function:
     """Compile a step that is large or seldom taken, and so is better called than inlined."""
-    return cast(Function, numba.njit(**_INTERNAL)(function))
+    return _step(function)
 
 
 @cache
 def cache_folder(package: Path) -> Path:
     """A folder for this version of a package's source: numba notices a change to one file only."""
     digest = hashlib.sha256()
-    shared = [Path(__file__).parent / name for name in _SHARED_SOURCES]
+    shared = [file for name in _SHARED_SOURCES for file in sorted(Path(__file__).parent.glob(name))]
     for source in sorted(package.glob("*.py")) + shared:
         digest.update(source.read_bytes())
     root = Path(os.environ.get("IRACE_BRIDGE_CACHE") or user_cache_path("irace-bridge"))

@@ -13,13 +13,13 @@ import numpy as np
 from modea import Sampling
 from numpy.testing import assert_allclose
 
-from irace_bridge.algorithms.modea.compiled import randomness
 from irace_bridge.algorithms.modea.compiled.engine import Workspace
 from irace_bridge.algorithms.modea.compiled.run import start_run
-from irace_bridge.algorithms.modea.compiled.state import HALTON, NORMALS_AHEAD, SOBOL, Generator
+from irace_bridge.algorithms.modea.compiled.state import HALTON, NORMALS_AHEAD, SOBOL
 from irace_bridge.algorithms.modea.compiled.worker import IDLE, advance_all
 from irace_bridge.algorithms.modea.package.optimizer import Optimizer
 from irace_bridge.algorithms.modea.package.switching import SwitchingOptimizer
+from irace_bridge.algorithms.native import randomness
 from irace_bridge.problems.counting import RunOver
 
 GRAM_SCHMIDT = "_OrthogonalSampling__gramSchmidt"
@@ -145,7 +145,7 @@ def run_in_lockstep(candidate, problem, seed=1, kernel_candidate=None, function=
     """Raises AssertionError at the first difference. Returns modea's optimizer."""
     function = function or problem.instances[0].python()
     kernel = Kernel(kernel_candidate or candidate, problem, seed, function)
-    starts, noise = Generator.allocate(2), Generator.allocate(2)
+    starts, noise = randomness.Generator.allocate(2), randomness.Generator.allocate(2)
     starts.state = seed
     noise.state = random_bits(starts)
     starts.state = random_bits(starts)

@@ -11,9 +11,10 @@ from scipy import stats
 
 from irace_bridge import Candidate
 from irace_bridge.algorithms.modea.compiled.eigen import decompose
-from irace_bridge.algorithms.modea.compiled.state import Eigen, Generator
+from irace_bridge.algorithms.modea.compiled.state import Eigen
 from irace_bridge.algorithms.modea.parameters import FACTOR_OF, MODULES
 from irace_bridge.algorithms.modea.spaces import make_space
+from irace_bridge.algorithms.native.randomness import Generator
 from irace_bridge.problems.create import make_problem
 
 pytestmark = pytest.mark.xdist_group("lockstep")  # they share compiled code

@@ -30,6 +30,7 @@ def test_a_wheel_holds_all_that_a_scenario_and_a_report_need(tmp_path, monkeypat
         "",
         ".api.run",
         ".api.minimize",
+        ".api.optimizer",
         ".algorithms.modea.candidate",
         ".algorithms.modea.configurations",
         ".algorithms.modea.spaces",

@@ -1,11 +1,35 @@
 """Makes an algorithm from what a user typed, or again from its saved settings."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from irace_bridge.core.algorithm import BaseAlgorithm
 from irace_bridge.errors import UserError
+
+if TYPE_CHECKING:
+    from irace_bridge.algorithms.minimizer import Minimizer
+    from irace_bridge.problems.base import Problem
+
+BUILT_IN = ("modea", "adaptive")  # each name is also the `kind` in its settings
+
+
+def built_in(
+    name: str,
+    problems: "Problem | Sequence[Problem]",
+    tested: "Sequence[Problem] | None" = None,
+    engine: str | None = None,
+) -> "Minimizer":
+    if name == "modea":
+        from irace_bridge.algorithms.modea.algorithm import Modea
+
+        return Modea(problems, engine or "compiled", tested)
+    from irace_bridge.algorithms.adaptive.algorithm import Adaptive
+
+    if engine is not None:
+        raise UserError("engine is an option of modea; leave it out")
+    return Adaptive(problems, tested)
 
 
 def own_algorithm(given: Any, measure: str | None, time_limit: float | None) -> BaseAlgorithm:
@@ -14,7 +38,7 @@ def own_algorithm(given: Any, measure: str | None, time_limit: float | None) -> 
     from irace_bridge.problems.own import load
 
     if isinstance(given, str) and ":" not in given:
-        raise UserError(f"unknown algorithm {given!r}; give modea, or your own as module:name")
+        raise UserError(f"unknown algorithm {given!r}; give modea, adaptive, or module:name")
     found = load(given) if isinstance(given, str) else given
     if not isinstance(found, Algorithm):
         raise UserError(
@@ -35,24 +59,23 @@ def _importable(name: str, option: str = "function") -> str:
     return name
 
 
-def _modea(settings: dict[str, Any], given: Any, tests: Any) -> BaseAlgorithm:
+def _built_in(kind: str, settings: dict[str, Any], given: Any, tests: Any) -> BaseAlgorithm:
     from dataclasses import replace
 
-    from irace_bridge.algorithms.modea.algorithm import Modea
     from irace_bridge.problems.create import is_own
     from irace_bridge.problems.sets import split_problems
 
-    engine, name = settings.pop("engine"), settings.pop("function")
+    engine, name = settings.pop("engine", None), settings.pop("function")
     if not is_own(name):
         problems, tested = split_problems(name, tests, settings)
-        return Modea(problems, engine, tested)
+        return built_in(kind, problems, tested, engine)
     if isinstance(tests, str) and is_own(tests):
         _importable(tests, "test_instances")
     problems, tested = split_problems(
         _importable(name) if given is None else given, tests, settings
     )
     named = [replace(p, name=name, settings={**p.settings, "function": name}) for p in problems]
-    return Modea(named, engine, tested and [replace(each, name=name) for each in tested])
+    return built_in(kind, named, tested and [replace(e, name=name) for e in tested], engine)
 
 
 def _function(settings: dict[str, Any], given: Any, tests: Any) -> BaseAlgorithm:
@@ -72,7 +95,11 @@ def _program(settings: dict[str, Any], given: Any, tests: Any) -> BaseAlgorithm:
     return Program(settings["scenario"], settings["folder"])
 
 
-_KINDS = {"modea": _modea, "function": _function, "program": _program}
+_KINDS: dict[str, Callable[[dict[str, Any], Any, Any], BaseAlgorithm]] = {
+    **{name: partial(_built_in, name) for name in BUILT_IN},
+    "function": _function,
+    "program": _program,
+}
 
 
 def restored(settings: Mapping[str, Any], given: Any = None, tests: Any = None) -> BaseAlgorithm:

@@ -178,7 +178,11 @@ class Benchmark:
     def to_dict(self) -> dict[str, Any]:
         options = self._minimizer.options()
         return {
-            "problem": {name: value for name, value in options.items() if name != "engine"},
+            "problem": {
+                name: value
+                for name, value in options.items()
+                if name not in ("algorithm", "engine")
+            },
             "measure": self.measure.name,
             "runs": self.runs,
             "optimizers": self.optimizers,

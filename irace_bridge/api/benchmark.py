@@ -73,8 +73,9 @@ def benchmark(
 ) -> Benchmark:
     """Set optimisers side by side, on the same instances and seeds, counted at the objective.
 
-    `optimizers` is a list, text with commas, or a dict by label. Each is `modea`, `pycma`,
-    `lq-cma`, `modcma`, `scipy-de`, a winner or a candidate, or your own, also as `module:name`:
+    `optimizers` is a list, text with commas, or a dict by label. Each is `adaptive`, `modea`,
+    `pycma`, `lq-cma`, `modcma`, `scipy-de`, a winner or a candidate, or your own, also as
+    `module:name`:
 
         def optimize(objective, bounds, budget, seed): ...
 

@@ -7,7 +7,7 @@ from typing import Any
 from irace_bridge.analysis.exports import csv
 from irace_bridge.analysis.log_results import locate, open_log
 from irace_bridge.analysis.results import open_results
-from irace_bridge.api.options import Subject, log_options
+from irace_bridge.api.options import Subject, log_options, own_subject
 from irace_bridge.errors import UserError, one_of
 from irace_bridge.execution.executor import Executor
 from irace_bridge.stock.log import IraceLog, read_log
@@ -67,7 +67,7 @@ def export(
                     f"{format} needs runs of what the log names; allow them with --verify"
                 )
             executor = stack.enter_context(Executor.started())
-            given = function or options.get("algorithm")
+            given = own_subject(function, options)
             opened = open_log(log, executor, asked) if log else open_results(path, executor, given)
             source = stack.enter_context(opened)
             write = import_module(f"irace_bridge.analysis.exports.{format}").write

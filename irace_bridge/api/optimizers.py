@@ -2,13 +2,12 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from irace_bridge.algorithms.loading import is_importable
-from irace_bridge.algorithms.minimizer import Minimizer
-from irace_bridge.algorithms.modea.algorithm import Modea
+from irace_bridge.algorithms.adaptive.candidate import is_adaptive
+from irace_bridge.algorithms.loading import BUILT_IN, built_in, is_importable
 from irace_bridge.algorithms.peers import PEERS, load_peer
 from irace_bridge.algorithms.peers.algorithm import Outsider
 from irace_bridge.analysis.benchmark import Contender
@@ -19,10 +18,6 @@ from irace_bridge.problems import own
 from irace_bridge.problems.base import Problem
 from irace_bridge.problems.sets import joint_settings
 
-# By name, which is also the `kind` in their winners' settings. They take problems and an engine.
-BUILT_IN: dict[str, Callable[[Sequence[Problem], str], Minimizer]] = {
-    "modea": lambda problems, engine: Modea(problems, engine, []),
-}
 _CHOICES = f"{', '.join([*BUILT_IN, *PEERS])}, a winner's folder, a candidate, or module:name"
 
 
@@ -62,7 +57,10 @@ def _overlap(label: str, tuned_on: Mapping[str, Any], problems: Sequence[Problem
 class _Reader:
     def __init__(self, problems: Sequence[Problem], engine: str) -> None:
         self._problems = problems
-        self._built_in = {name: make(problems, engine) for name, make in BUILT_IN.items()}
+        self._built_in = {
+            name: built_in(name, problems, [], engine if name == "modea" else None)
+            for name in BUILT_IN
+        }
         self._own_names: list[str] = []
 
     def contender(self, label: str | None, given: Any) -> Contender:
@@ -102,7 +100,8 @@ class _Reader:
         tuned_on = getattr(winner, "tuned_on", {})
         if hasattr(winner, "verdict") and hasattr(winner, "algorithm"):
             tuned_on = winner.algorithm.settings
-        if (kind := tuned_on.get("kind", "modea")) not in self._built_in:
+        kind = tuned_on.get("kind", "adaptive" if is_adaptive(winner) else "modea")
+        if kind not in self._built_in:
             raise UserError(f"{label or named or 'a winner'} was not tuned to minimise a function")
         minimizer = self._built_in[kind]
         try:

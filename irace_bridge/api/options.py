@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypedDict
 
-from irace_bridge.algorithms.loading import own_algorithm
+from irace_bridge.algorithms.loading import BUILT_IN, built_in, own_algorithm
 from irace_bridge.api.winners import is_saved, load
 from irace_bridge.core.algorithm import BaseAlgorithm
 from irace_bridge.core.restriction import Restriction
@@ -79,7 +79,9 @@ def algorithms_from(
 ) -> list[BaseAlgorithm]:
     """One, or with `separate` one for each BBOB function."""
     given = picked(options, ("scenario", "algorithm"))
-    given = {name: value for name, value in given.items() if value != "modea"}
+    name = given.pop("algorithm") if given.get("algorithm") in BUILT_IN else "modea"
+    if name != "modea" and (given or subject is None or isinstance(subject, BaseAlgorithm)):
+        raise UserError(f"say what {name} is to minimise: -f 12, or --problem module:name")
     if len(given) + (subject is not None) != 1:
         raise UserError(
             "say what to run, once: -f 12, --problem module:name, --algorithm module:name "
@@ -95,15 +97,13 @@ def algorithms_from(
         _refuse(options, of_modea, "your own algorithm")
         own = given.get("algorithm", subject)
         return [own_algorithm(own, options.get("measure"), options.get("time_limit"))]
-    from irace_bridge.algorithms.modea.algorithm import Modea
-
     assert subject is not None
-    _refuse(options, ["time_limit"], "modea, whose runs have a run budget")
+    _refuse(options, ["time_limit"], f"{name}, whose runs have a run budget")
     asked = picked(options, [*ProblemOptions.__annotations__, "measure"])
     algorithms: list[BaseAlgorithm] = []
     for function in separate_functions(subject) if separate else [subject]:
         problems, tested = split_problems(function, options.get("test_instances"), asked)
-        algorithms.append(Modea(problems, options.get("engine", "compiled"), tested))
+        algorithms.append(built_in(name, problems, tested, options.get("engine")))
     return algorithms
 
 
@@ -139,6 +139,12 @@ def executor_from(options: Mapping[str, Any]) -> AbstractContextManager[Executor
 
 def verification_from(runs: int | None) -> int | None:
     return None if runs is None else whole_number("verification", runs, 1, MAX_RUNS)
+
+
+def own_subject(function: Subject, options: Mapping[str, Any]) -> Any:
+    """The user's objective or algorithm, where a results folder cannot import it by name."""
+    algorithm = options.get("algorithm")
+    return function or (None if algorithm in BUILT_IN else algorithm)
 
 
 def log_options(path: Path, subject: Subject, options: Mapping[str, Any]) -> dict[str, Any]:

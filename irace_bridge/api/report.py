@@ -12,7 +12,7 @@ from irace_bridge.analysis.reports.page import Page, write
 from irace_bridge.analysis.reports.reproduction import commands, reproduction, versions_table
 from irace_bridge.analysis.reports.tuning_page import tuning_page
 from irace_bridge.analysis.results import open_results
-from irace_bridge.api.options import Subject, log_options, verification_from
+from irace_bridge.api.options import Subject, log_options, own_subject, verification_from
 from irace_bridge.core.versions import package_versions
 from irace_bridge.execution.executor import Executor
 from irace_bridge.execution.progress import Progress
@@ -88,9 +88,7 @@ def report(
             )
         else:
             page, folder = (
-                _folder_page(
-                    path, executor, function or options.get("algorithm"), test_instances, runs
-                ),
+                _folder_page(path, executor, own_subject(function, options), test_instances, runs),
                 path,
             )
         make_folder(folder)

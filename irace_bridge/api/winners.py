@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from irace_bridge.algorithms.adaptive.candidate import AdaptiveCandidate
 from irace_bridge.algorithms.modea.candidate import Candidate, Origin
 from irace_bridge.core.algorithm import BaseAlgorithm
 from irace_bridge.core.candidate import BaseCandidate
@@ -66,6 +67,8 @@ def _from_store(folder: Path) -> dict[str, Any]:
 
 
 def _candidate(values: Mapping[str, Any], plan: Mapping[str, Any]) -> BaseCandidate:
+    if plan["algorithm"]["kind"] == "adaptive":
+        return AdaptiveCandidate(values)
     if plan["algorithm"]["kind"] != "modea":
         return BaseCandidate(values)
     candidate, dimension = Candidate.parse(values), plan["algorithm"]["dimension"]

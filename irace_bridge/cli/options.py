@@ -98,11 +98,13 @@ RESUME = {
 WORK = ENGINE | SEED | JOBS | CLUSTER | RESUME
 ALGORITHM = {
     "algorithm": option(
-        str, "Your own irace_bridge.Algorithm. [default: modea]", metavar="MODULE:NAME"
+        str,
+        "modea, the adaptive CMA-ES, or your own irace_bridge.Algorithm. [default: modea]",
+        metavar="modea|adaptive|MODULE:NAME",
     ),
     "measure": option(
         str,
-        "For modea: ert, anytime, aocc or best-value. For your own algorithm: cost or runtime.",
+        "ert, anytime, aocc or best-value. For your own algorithm: cost or runtime.",
         metavar="NAME",
     ),
     "time_limit": option(
@@ -136,7 +138,7 @@ VERIFICATION = {
 CANDIDATE = {
     "config": option(
         str,
-        "An ID, 11 digits or module names; for your own algorithm, 'a=1, b=x'; or a folder.",
+        "An ID, 11 digits or module names; for any other algorithm, 'a=1, b=x'; or a folder.",
     ),
     **{parameter.name: _parameter_option(parameter) for parameter in HYPERPARAMETERS + MODULES},
     "split": _parameter_option(SPLIT),
@@ -148,7 +150,12 @@ CANDIDATE = {
     },
 }
 SPACE = {
-    "space": option(str, "What to tune. [default: thesis]", metavar="thesis|extended|switching"),
+    "space": option(
+        str,
+        "What to tune: thesis, extended or switching; for adaptive, main or all. "
+        "[default: the first]",
+        metavar="NAME",
+    ),
     "config": option(str, "Keep this configuration and tune only its hyperparameters."),
     "fix": option(list[str], "Set a parameter. May be repeated.", metavar="NAME=VALUE"),
     "drop": option(list[str], "Leave a parameter at its default.", metavar="NAME"),

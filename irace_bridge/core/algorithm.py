@@ -1,7 +1,6 @@
 """What is tuned: a space, a default, instances, a measure and a way to run."""
 
 import math
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from irace_bridge.core.budget import Budget
-from irace_bridge.core.candidate import BaseCandidate, level_text
+from irace_bridge.core.candidate import BaseCandidate, level_text, typed_settings
 from irace_bridge.core.measures import Measure
 from irace_bridge.core.restriction import Restriction
 from irace_bridge.core.runs import Outcome
@@ -153,8 +152,7 @@ class BaseAlgorithm(ABC):
     def candidate(self, given: Any) -> BaseCandidate:
         """From a mapping, or from text such as "a=1, b=x". What it leaves out is the default's."""
         if isinstance(given, str) and "=" in given:
-            typed = dict(re.findall(r"([^=,\s][^=,]*?)\s*=\s*(.*?)\s*(?=,[^=,]+=|$)", given))
-            return self.altered(BaseCandidate({}), typed)
+            return self.altered(BaseCandidate({}), typed_settings(given))
         if not isinstance(given, Mapping):
             raise UserError(
                 f"a candidate of {self.name} is a dict, or text such as 'a=1, b=x'; not {given!r}"

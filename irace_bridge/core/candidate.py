@@ -20,6 +20,11 @@ def plain(value: object) -> Any:
     return value if is_plain or is_finite else level_text(value)
 
 
+def typed_settings(text: str) -> dict[str, str]:
+    """From "a=1, b=x"."""
+    return dict(re.findall(r"([^=,\s][^=,]*?)\s*=\s*(.*?)\s*(?=,[^=,]+=|$)", text))
+
+
 class BaseCandidate(Mapping[str, Any]):
     """A read-only mapping from parameters to values. Equal settings make equal candidates."""
 

@@ -89,6 +89,11 @@ class Problem:
     bounds: Bounds | None = None  # lower and upper ends that the box is mapped onto
     knows_optimum: bool = True
     measure: str = "ert"
+    # For one run of modea by `minimize`: its start in the box, whether it may leave the box, and
+    # what is shown the points that it is about to evaluate.
+    start: tuple[float, ...] | None = None
+    has_walls: bool = True
+    prepare: Callable[["np.ndarray"], None] | None = None
     _checked_in: set[int] = field(default_factory=lambda: {os.getpid()}, repr=False, compare=False)
 
     @property

@@ -93,7 +93,7 @@ def _is_ma_bbob(function: object) -> bool:
     return isinstance(function, str) and function.strip().lower() in (MA_BBOB, "mabbob")
 
 
-def _run_budget(given: int | str | None, dimension: int) -> int:
+def run_budget_of(given: int | str | None, dimension: int) -> int:
     """A number, or so many for each dimension, as in "1000d"."""
     if given is None:
         return 5_000 * dimension
@@ -137,7 +137,7 @@ class _Options:
             "dimension": dimension,
             "instances": numbers,
             "target": None if self.target is None else float(self.target),
-            "run_budget": _run_budget(self.run_budget, dimension),
+            "run_budget": run_budget_of(self.run_budget, dimension),
             "protocol": self.protocol,
         } | ({} if is_implied else {"measure": measure})
 
@@ -205,7 +205,7 @@ def _from_cocoex(triples: Sequence[tuple[int, int, int]], options: _Options) -> 
     return _bbob_problem(functions, replace(options.in_dimension(dimensions[0]), instances=numbers))
 
 
-def _optima(given: object, count: int) -> list[float]:
+def optima_of(given: object, count: int) -> list[float]:
     try:
         return list(map(float, np.broadcast_to(np.asarray_chkfinite(given, float), count)))
     except (TypeError, ValueError):
@@ -244,7 +244,7 @@ def _own_problem(function: Any, options: _Options, bounds: Any, optimum: Any) ->
         raise UserError("give the problem's dimension, or a pair of bounds for each coordinate")
     if optimum is None and None not in stated_optima:
         optimum = stated_optima
-    optima = _optima(0 if optimum is None else optimum, len(objectives))
+    optima = optima_of(0 if optimum is None else optimum, len(objectives))
     given = range(1, len(objectives) + 1) if options.instances is None else options.instances
     numbers = number_list("instance", given, len(objectives))
     name = function if isinstance(function, str) else own.name_of(objectives)

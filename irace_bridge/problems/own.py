@@ -128,8 +128,11 @@ def stated_facts(objective: Any) -> tuple[np.ndarray | None, float | None]:
     return None, None
 
 
-def bounds_table(bounds: Any) -> np.ndarray:
-    """A (low, high) row for all coordinates or for each, from pairs, `Bounds` or "0:1,2:3"."""
+def bounds_table(bounds: Any, *, any_ends: bool = False) -> np.ndarray:
+    """A (low, high) row for all coordinates or for each, from pairs, `Bounds` or "0:1,2:3".
+
+    With `any_ends`, they may be equal, or open: infinite or None.
+    """
     if isinstance(bounds, str):
         bounds = [pair.split(":") for pair in bounds.split(",")]
     elif hasattr(bounds, "lb"):
@@ -138,6 +141,15 @@ def bounds_table(bounds: Any) -> np.ndarray:
         table = np.array(bounds, float, ndmin=2)
     except (TypeError, ValueError):
         table = np.empty(0)
+    if any_ends:
+        if table.shape[1:] != (2,) or not len(table):
+            raise UserError("bounds are (low, high) pairs, as in [(0, 1), (2, None)], or `Bounds`")
+        is_open = [[end is None for end in pair] for pair in np.array(bounds, object, ndmin=2)]
+        table = np.where(is_open, [-np.inf, np.inf], table)
+        is_right = (table[:, 0] <= table[:, 1]) & (table[:, 0] < np.inf) & (table[:, 1] > -np.inf)
+        for place in np.flatnonzero(~is_right)[:1]:
+            raise UserError(f"bounds need low at or below high, not {tuple(table[place].tolist())}")
+        return table
     if (
         table.shape[1:] != (2,)
         or not np.isfinite(table).all()

@@ -2,12 +2,13 @@
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from irace_bridge.algorithms.loading import own_algorithm
-from irace_bridge.algorithms.modea.algorithm import Modea
+from irace_bridge.algorithms.loading import BUILT_IN, built_in, own_algorithm
+from irace_bridge.algorithms.minimizer import Minimizer
 from irace_bridge.core.algorithm import BaseAlgorithm
 from irace_bridge.errors import UserError
 from irace_bridge.problems.base import Problem
@@ -15,7 +16,7 @@ from irace_bridge.problems.create import MA_BBOB, is_own, make_problem
 
 
 def names_own_code(options: Mapping[str, Any]) -> bool:
-    return "algorithm" in options or is_own(options.get("function"))
+    return options.get("algorithm", "modea") not in BUILT_IN or is_own(options.get("function"))
 
 
 def algorithm_for(
@@ -25,11 +26,11 @@ def algorithm_for(
     rest = {name: value for name, value in options.items() if name not in ("python", "resume")}
     if (folder := rest.pop("folder", None)) and names_own_code(rest):
         sys.path.insert(0, folder)
-    if "algorithm" not in rest:
-        engine = rest.pop("engine", "compiled")
+    if rest.get("algorithm", "modea") in BUILT_IN:
+        make = partial(built_in, rest.pop("algorithm", "modea"), engine=rest.pop("engine", None))
         if "time_limit" in rest:
             raise UserError("time_limit in targetRunnerData is for your own algorithm; remove it")
-        return _modea_for(names, rest, engine)
+        return _minimizer_for(names, rest, make)
     algorithm = own_algorithm(rest["algorithm"], rest.get("measure"), rest.get("time_limit"))
     known = {name: place for place, name in enumerate(algorithm.instance_names())}
     try:
@@ -42,14 +43,14 @@ def algorithm_for(
         ) from None
 
 
-def _modea_for(
-    names: Sequence[str], options: Mapping[str, Any], engine: str
-) -> tuple[Modea, dict[str, int]]:
+def _minimizer_for(
+    names: Sequence[str], options: Mapping[str, Any], make: Callable[..., Minimizer]
+) -> tuple[Minimizer, dict[str, int]]:
     """With several dimensions, a name ends in its own, as f12i3d10 does."""
     stated = options.get("dimension")
     if not isinstance(stated, list):
         problem, places = problem_for(names, options)
-        return Modea(problem, engine), places
+        return make(problem), places
     dimensions = sorted(set(stated))
     parts = {name: re.fullmatch(r"(.*)d(\d+)\s*", name) for name in names}
     split = {name: (m[1], int(m[2])) for name, m in parts.items() if m and int(m[2]) in dimensions}
@@ -57,9 +58,9 @@ def _modea_for(
         raise UserError(f"the instance {name!r} must end in one of the dimensions, as d{stated[0]}")
     bare = list(dict.fromkeys(name for name, _ in split.values()))
     made = [problem_for(bare, {**options, "dimension": each}) for each in dimensions]
-    modea = Modea([problem for problem, _ in made], engine)
-    place_of = {where: place for place, where in enumerate(modea.located)}
-    return modea, {
+    minimizer = make([problem for problem, _ in made])
+    place_of = {where: place for place, where in enumerate(minimizer.located)}
+    return minimizer, {
         name: place_of[dimensions.index(dimension), made[0][1][rest]]
         for name, (rest, dimension) in split.items()
     }

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from irace_bridge.algorithms.loading import BUILT_IN
 from irace_bridge.core.algorithm import BaseAlgorithm
 from irace_bridge.core.candidate import BaseCandidate
 from irace_bridge.core.runs import CUT_OFF, FAILED, FINISHED, finished, new_runs
@@ -92,7 +93,7 @@ class LoggedTuning:
         self.log, ours = log, _our_options(log)
         self._is_program = ours is None and not options
         self._is_as_logged = log.uses_batch_runner and not options
-        if ours and options.keys() & _SUBJECTS:
+        if ours and options.keys() & _SUBJECTS and ours.get("algorithm") not in BUILT_IN:
             ours = {name: value for name, value in ours.items() if name not in _SUBJECTS}
         self.algorithm: BaseAlgorithm
         if self._is_program:

@@ -1,20 +1,20 @@
 """modea on a problem, with either engine."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from irace_bridge.algorithms.dimensions import EachDimension
-from irace_bridge.algorithms.minimizer import Minimizer, Phases, Trace
+from irace_bridge.algorithms.minimizer import Phases, Trace
 from irace_bridge.algorithms.modea import spaces
 from irace_bridge.algorithms.modea.candidate import Candidate, Origin
 from irace_bridge.algorithms.modea.parameters import ENGINES, PARAMETERS, STAGE, THEN
 from irace_bridge.algorithms.modea.relative import carried_over
-from irace_bridge.core.algorithm import Engine, Reply, Values
+from irace_bridge.algorithms.native.minimizer import CompiledMinimizer
+from irace_bridge.core.algorithm import Engine, Values
 from irace_bridge.core.budget import Budget
 from irace_bridge.core.candidate import BaseCandidate
 from irace_bridge.core.restriction import Restriction
-from irace_bridge.core.runs import Outcome, new_runs
+from irace_bridge.core.runs import Outcome
 from irace_bridge.core.space import Space
 from irace_bridge.core.versions import package_versions, source_digest
 from irace_bridge.errors import one_of
@@ -29,14 +29,7 @@ _TRACES = {"compiled": 1_000, "modea": 20}
 _SPLIT_POSITIONS = (0.25, 0.6, 0.9)
 
 
-def _compiled(problem: Problem, jobs: int) -> "CompiledEngine":
-    from irace_bridge.algorithms.modea.compiled.engine import CompiledEngine
-
-    problem.check_arrival()
-    return CompiledEngine(problem, jobs)
-
-
-class Modea(Minimizer):
+class Modea(CompiledMinimizer):
     space = spaces.EVERYTHING
     default = Candidate()
     default_values = default.settings
@@ -53,53 +46,35 @@ class Modea(Minimizer):
         self.settings = {"kind": "modea", **self.options()}
         self.task_effort = _TASK_EVALUATIONS[engine]
         self.traces_in_a_report = _TRACES[engine]
-        self._single: dict[int, CompiledEngine] = {}  # by problem, for one run at a time
 
     def on(self, problems: Sequence[Problem]) -> "Modea":
         other = Modea(problems, self.engine)
         other.runs_are_cheap = self.runs_are_cheap
         return other
 
-    def __getstate__(self) -> dict[str, Any]:
-        _ = self.signature  # so that the values which `check_arrival` compares with go along
-        return {**vars(self), "_single": {}}
-
     def options(self) -> dict[str, Any]:
         return {**super().options(), "engine": self.engine}
 
+    def engine_type(self) -> "type[CompiledEngine]":
+        from irace_bridge.algorithms.modea.compiled.engine import CompiledEngine
+
+        return CompiledEngine
+
     def own_engine(self, jobs: int) -> Engine | None:
-        if self.engine != "compiled":
-            return None
-        engines = [_compiled(problem, jobs) for problem in self.problems]
-        return engines[0] if len(engines) == 1 else EachDimension(engines, self.located)
+        return super().own_engine(jobs) if self.engine == "compiled" else None
 
-    def job(self) -> Callable[..., Any]:
-        return self._run_once
+    def _run_once(self, candidate: BaseCandidate, instance: int, seed: int, cap: float) -> Outcome:
+        if self.engine == "compiled":
+            return super()._run_once(candidate, instance, seed, cap)
+        from irace_bridge.algorithms.modea.package.engine import run_once
 
-    def _run_once(self, candidate: Candidate, instance: int, seed: int, cap: float) -> Outcome:
         part, place = self.located[instance]
-        if self.engine != "compiled":
-            from irace_bridge.algorithms.modea.package.engine import run_once
-
-            return run_once(self.problems[part], candidate, place, seed, cap)
-        runs = new_runs(0, place, seed, cap)
-        self._one_at_a_time(part).execute([candidate], runs, lambda places: None)
-        return Outcome(*runs[["status", "cost", "effort"]][0].tolist())
-
-    def _one_at_a_time(self, part: int) -> "CompiledEngine":
-        if part not in self._single:
-            self._single[part] = _compiled(self.problems[part], jobs=1)
-        return self._single[part]
-
-    def outcome(self, reply: Reply, cap: float) -> Outcome:
-        if reply.error:
-            raise reply.error
-        return cast(Outcome, reply.value)
+        return run_once(self.problems[part], Candidate.parse(candidate), place, seed, cap)
 
     def trace(self, candidate: BaseCandidate, instance: int, seed: int) -> Trace:
         (part, place), candidate = self.located[instance], Candidate.parse(candidate)
         if self.engine == "compiled":
-            return self._one_at_a_time(part).trace(candidate, place, seed)
+            return super().trace(candidate, instance, seed)
         from irace_bridge.algorithms.modea.package.engine import trace
 
         return trace(self.problems[part], candidate, place, seed)
@@ -111,7 +86,8 @@ class Modea(Minimizer):
     @property
     def versions(self) -> Mapping[str, str]:
         folder = "compiled" if self.engine == "compiled" else "package"
-        sources = "problems/*.py", "algorithms/modea/*.py", f"algorithms/modea/{folder}/*.py"
+        own = "native", "modea", f"modea/{folder}"
+        sources = "problems/*.py", *(f"algorithms/{each}/*.py" for each in own)
         packages = package_versions("modea", "coco-experiment", "numba", "numpy", "scipy")
         return {**packages, "engine": source_digest(*sources)}
 

@@ -5,6 +5,5 @@
 `sampling`, `selection`, `adaptation`, `restarts`, `switching`    the steps of a generation
 `strategy`    the constants between restarts
 `worker`      several runs in turn on one thread; `engine` spreads runs over threads
-`eigen`, `ordering`, `randomness`, `quasi`    numerics
-`vectors`, `pointers`, `structs`              what numba is taught so that the rest can be short
+`eigen`, `quasi`    numerics
 """

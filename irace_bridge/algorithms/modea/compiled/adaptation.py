@@ -4,7 +4,7 @@ import math
 
 from irace_bridge.algorithms.modea.compiled.state import Eigen, State
 from irace_bridge.algorithms.modea.compiled.strategy import given
-from irace_bridge.algorithms.modea.compiled.vectors import sqrt, total, with_lane, zeros_like
+from irace_bridge.algorithms.native.vectors import sqrt, total, with_lane, zeros_like
 from irace_bridge.compilation import compiled, inlined
 
 

@@ -13,7 +13,7 @@ depends on its neighbours.
 import math
 
 from irace_bridge.algorithms.modea.compiled.state import Eigen
-from irace_bridge.algorithms.modea.compiled.vectors import (
+from irace_bridge.algorithms.native.vectors import (
     Mask,
     Vector,
     any_lane,

@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 
 from irace_bridge.algorithms.modea.compiled.state import SOBOL
-from irace_bridge.algorithms.modea.compiled.structs import aligned_zeros
-from irace_bridge.algorithms.modea.compiled.vectors import padded
 from irace_bridge.algorithms.modea.parameters import MAX_POPULATION
+from irace_bridge.algorithms.native.structs import aligned_zeros
+from irace_bridge.algorithms.native.vectors import padded
 
 # Enough for the default budget in 40-D. A longer run starts the sequence again.
 MAX_ROWS = 2**18

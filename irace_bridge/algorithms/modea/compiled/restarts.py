@@ -3,7 +3,6 @@
 import math
 
 from irace_bridge.algorithms.modea.compiled.adaptation import reset_shape
-from irace_bridge.algorithms.modea.compiled.randomness import normal, uniform
 from irace_bridge.algorithms.modea.compiled.selection import first_offspring
 from irace_bridge.algorithms.modea.compiled.state import IPOP, State
 from irace_bridge.algorithms.modea.compiled.strategy import (
@@ -12,7 +11,8 @@ from irace_bridge.algorithms.modea.compiled.strategy import (
     make_room,
     set_constants,
 )
-from irace_bridge.algorithms.modea.compiled.vectors import with_lane, zeros_like
+from irace_bridge.algorithms.native.randomness import normal, uniform
+from irace_bridge.algorithms.native.vectors import with_lane, zeros_like
 from irace_bridge.compilation import compiled, inlined
 from irace_bridge.problems.base import BOX
 
@@ -28,6 +28,8 @@ def start_search(es: State, lambda_: int, sigma: float) -> None:
     for i in range(es.n):
         draw = normal(es.starts) if es.normal_start else uniform(es.starts)
         mean = with_lane(mean, i, draw * 2 * BOX - BOX)
+    if es.has_start and not es.evaluations:
+        mean = es.start
     es.mean = mean
     es.parents_at, es.parent_count = 0, es.mu
     for parent in range(es.mu):

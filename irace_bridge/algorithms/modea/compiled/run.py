@@ -10,9 +10,6 @@ from irace_bridge.algorithms.modea.compiled.adaptation import (
     update_covariance,
     update_paths,
 )
-from irace_bridge.algorithms.modea.compiled.curves import note_improvement
-from irace_bridge.algorithms.modea.compiled.pointers import Rows, call_objective
-from irace_bridge.algorithms.modea.compiled.randomness import random_bits
 from irace_bridge.algorithms.modea.compiled.restarts import (
     FIRST,
     record_fitness,
@@ -30,11 +27,13 @@ from irace_bridge.algorithms.modea.compiled.switching import (
     switch_back,
     switch_is_due,
 )
-from irace_bridge.algorithms.modea.compiled.vectors import maximum, minimum
+from irace_bridge.algorithms.native.curves import note_improvement
+from irace_bridge.algorithms.native.pointers import Rows, call_objective
+from irace_bridge.algorithms.native.randomness import random_bits
+from irace_bridge.algorithms.native.threads import STOP
+from irace_bridge.algorithms.native.vectors import maximum, minimum
 from irace_bridge.compilation import compiled, inlined
 from irace_bridge.problems.base import BOX
-
-STOP = 1  # in `State.control`
 
 
 @inlined
@@ -75,6 +74,8 @@ def _evaluate_offspring(es: State) -> int:
         while sampled < max(count, certain):
             sample_offspring(es, first + sampled)
             sampled += 1
+        if es.prepare and count == 1:
+            call_objective(es.prepare, sampled, es.x, first)
         es.fitness[first + count - 1] = value = _evaluate(es, es.x, first + count - 1)
         improved |= value < es.best_parent
         if es.finished:
@@ -89,6 +90,8 @@ def _longer_step_is_better(es: State) -> bool:
     """TPA's two probes along the mean's last step. modea does not keep them in the box."""
     shift = (es.mean - es.old_mean) * given(es.settings.tpa_factor, 0.5)
     es.probe[0], es.probe[1] = es.mean + shift, es.mean - shift
+    if es.prepare:
+        call_objective(es.prepare, 2, es.probe, 0)
     longer = _evaluate(es, es.probe, 0)
     if es.finished:
         return False

@@ -2,10 +2,10 @@
 
 import math
 
-from irace_bridge.algorithms.modea.compiled.randomness import normal, uniform
 from irace_bridge.algorithms.modea.compiled.state import CLIP, HALTON, NORMALS_AHEAD, SOBOL, State
 from irace_bridge.algorithms.modea.compiled.strategy import first_offspring_count
-from irace_bridge.algorithms.modea.compiled.vectors import Vector, floor, maximum, minimum, total
+from irace_bridge.algorithms.native.randomness import normal, uniform
+from irace_bridge.algorithms.native.vectors import Vector, floor, maximum, minimum, total
 from irace_bridge.compilation import compiled, inlined
 from irace_bridge.problems.base import BOX
 
@@ -116,6 +116,7 @@ def sample_offspring(es: State, slot: int) -> None:
         y += es.axes[i] * z[i]
     x = es.mean + es.sigma * y
     es.y[slot] = y
-    es.x[slot] = (
-        minimum(maximum(x, -BOX), BOX) if es.settings.bound_handling == CLIP else _reflect(x)
-    )
+    if es.has_walls:
+        is_clipped = es.settings.bound_handling == CLIP
+        x = minimum(maximum(x, -BOX), BOX) if is_clipped else _reflect(x)
+    es.x[slot] = x

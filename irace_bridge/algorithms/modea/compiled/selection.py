@@ -1,8 +1,8 @@
 """Who becomes a parent, and the new mean: modea's `Selection` and `Recombination`."""
 
-from irace_bridge.algorithms.modea.compiled.ordering import argsort
 from irace_bridge.algorithms.modea.compiled.state import State
-from irace_bridge.algorithms.modea.compiled.vectors import zeros_like
+from irace_bridge.algorithms.native.ordering import argsort
+from irace_bridge.algorithms.native.vectors import zeros_like
 from irace_bridge.compilation import inlined
 
 

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
-
-from irace_bridge.algorithms.modea.compiled.pointers import (
+from irace_bridge.algorithms.modea.parameters import MAX_POPULATION, PARAMETERS, STAGE
+from irace_bridge.algorithms.native.pointers import (
     LANES,
     Each,
     Floats,
@@ -13,9 +12,9 @@ from irace_bridge.algorithms.modea.compiled.pointers import (
     Lanes,
     Rows,
 )
-from irace_bridge.algorithms.modea.compiled.structs import N, Struct
-from irace_bridge.algorithms.modea.compiled.vectors import Vector
-from irace_bridge.algorithms.modea.parameters import MAX_POPULATION, PARAMETERS, STAGE
+from irace_bridge.algorithms.native.randomness import Generator
+from irace_bridge.algorithms.native.structs import N, Struct
+from irace_bridge.algorithms.native.vectors import Vector
 from irace_bridge.problems.base import MAX_DIMENSION
 
 NORMALS_AHEAD = 16
@@ -34,10 +33,6 @@ class Settings(Struct):
 
 Settings.__annotations__ = dict.fromkeys(STAGE, float)
 SETTINGS_BYTES = 8 * len(STAGE)
-
-
-class Generator(Struct):
-    state: np.uint64
 
 
 class Sampler(Struct):
@@ -65,6 +60,10 @@ class State(Struct):
     has_bounds: int
     lower: Vector
     upper: Vector
+    has_start: int
+    start: Vector
+    has_walls: int
+    prepare: int  # if not 0, a C function that is shown points before they are evaluated
     sobol_points: Rows
     halton_points: Rows
     table_rows: int

@@ -2,9 +2,9 @@
 
 import math
 
-from irace_bridge.algorithms.modea.compiled.pointers import CACHE_LINE, aligned_alloc, free
 from irace_bridge.algorithms.modea.compiled.state import Settings, State
 from irace_bridge.algorithms.modea.parameters import MAX_POPULATION
+from irace_bridge.algorithms.native.pointers import CACHE_LINE, aligned_alloc, free
 from irace_bridge.compilation import compiled, inlined
 from irace_bridge.problems.base import BOX
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from irace_bridge.algorithms.modea.compiled.adaptation import submit_covariance, update_axes
-from irace_bridge.algorithms.modea.compiled.curves import cost_of
 from irace_bridge.algorithms.modea.compiled.eigen import decompose
-from irace_bridge.algorithms.modea.compiled.pointers import LANES, fetch_and_increment, free
-from irace_bridge.algorithms.modea.compiled.run import STOP, advance, start_run
+from irace_bridge.algorithms.modea.compiled.run import advance, start_run
 from irace_bridge.algorithms.modea.compiled.state import State, Worker
-from irace_bridge.algorithms.modea.compiled.vectors import zeros_like
+from irace_bridge.algorithms.native.curves import cost_of
+from irace_bridge.algorithms.native.pointers import LANES, fetch_and_increment, free
+from irace_bridge.algorithms.native.threads import STOP
+from irace_bridge.algorithms.native.vectors import zeros_like
 from irace_bridge.compilation import EntryPoint, compiled, inlined
 from irace_bridge.core.runs import CUT_OFF, FINISHED, PENDING
 

@@ -22,13 +22,13 @@ from irace_bridge.algorithms.modea.parameters import (
 from irace_bridge.problems.base import BOX, Objective, Problem
 
 
-def mutation(candidate: Candidate, sampler: Any) -> Callable[[Any, Any], None]:
+def mutation(candidate: Candidate, sampler: Any, has_walls: bool) -> Callable[[Any, Any], None]:
     def mutate(individual: Any, parameters: Any) -> None:
         mean = individual.genotype
         Mutation.CMAMutation(individual, parameters, sampler, bool(candidate.threshold))
-        if candidate.bound_handling:
+        if candidate.bound_handling or not has_walls:
             unrepaired = mean + parameters.sigma * individual.mutation_vector
-            individual.genotype = np.clip(unrepaired, -BOX, BOX)
+            individual.genotype = np.clip(unrepaired, -BOX, BOX) if has_walls else unrepaired
 
     return mutate
 
@@ -62,6 +62,7 @@ class Optimizer(CustomizedES):  # type: ignore[misc]
 
     def __init__(self, candidate: Candidate, problem: Problem, objective: Objective) -> None:
         self._first, self._normal_start = candidate.first, problem.normal_start
+        self._start = problem.start
         self._tolerance = candidate.restart_tolerance or 0.0
         self._within_tolerance = False
         super().__init__(
@@ -79,7 +80,7 @@ class Optimizer(CustomizedES):  # type: ignore[misc]
         )
         self.parameters.sigma = self.parameters.sigma_mean = candidate.sigma0 or 1.0
         self.sampler = self.mutate.keywords["sampler"]
-        self.mutate = mutation(candidate, self.sampler)
+        self.mutate = mutation(candidate, self.sampler, problem.has_walls)
 
     def run(self) -> None:
         if self.parameters.local_restart == "IPOP":
@@ -102,8 +103,10 @@ class Optimizer(CustomizedES):  # type: ignore[misc]
     def initializePopulation(self) -> None:
         apply_factors(self._first, self.parameters)
         super().initializePopulation()
-        if self._normal_start:
-            start = NUMPY.random.randn(self.n, 1) * 2 * BOX - BOX
+        start = NUMPY.random.randn(self.n, 1) * 2 * BOX - BOX if self._normal_start else None
+        if self._start and not self.total_used_budget + self.used_budget:
+            start = np.array(self._start)[:, None]
+        if start is not None:
             for parent in self.population:
                 parent.genotype = start.copy()
 

@@ -40,7 +40,8 @@ class SwitchingOptimizer(Optimizer):
             NUMPY.random.set_state(random_state)  # the sampler goes on as if nothing had happened
         else:
             self.sampler, self._sampler_kind = other.sampler, kind
-        self.select, self.mutate = other.select, mutation(candidate, self.sampler)
+        self.select = other.select
+        self.mutate = mutation(candidate, self.sampler, self._problem.has_walls)
         return other.parameters
 
     def recordStatistics(self) -> None:

@@ -7,11 +7,15 @@ import math
 
 import numpy as np
 
-from irace_bridge.algorithms.modea.compiled.state import Generator
+from irace_bridge.algorithms.native.structs import Struct
 from irace_bridge.compilation import compiled, inlined
 
 _LAYERS = 256
 _TAIL = 3.6541528853610088  # where the tail starts, for 256 layers of equal area
+
+
+class Generator(Struct):
+    state: np.uint64
 
 
 def _layer_edges() -> np.ndarray:

@@ -10,7 +10,7 @@ from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.extending import lower_cast, models, register_model
 
-from irace_bridge.algorithms.modea.compiled.vectors import (
+from irace_bridge.algorithms.native.vectors import (
     DOUBLE,
     INT64,
     Vector,
@@ -66,10 +66,18 @@ class Ints(Protocol):
     def __setitem__(self, index: int, value: int) -> None: ...
 
 
+class Matrix(Protocol):
+    """The addresses of rows, whose length is known only at run time: `A[i][j]` is a number."""
+
+    def __getitem__(self, index: int) -> Floats: ...
+
+
 # call_objective(function, context, x, i) calls C's function(context, x[i], &y) and returns y.
-call_objective: Callable[[int, int, Rows, int], float] = compiled_only("call_objective")
+call_objective: Callable[[int, int, Rows | Floats, int], float] = compiled_only("call_objective")
 fetch_and_increment: Callable[[Ints], int] = compiled_only("fetch_and_increment")
 load_lanes: Callable[[Floats, int], Vector] = compiled_only("load_lanes")
+store_lanes: Callable[[Floats, int, Vector], None] = compiled_only("store_lanes")
+as_floats: Callable[[Any], Floats] = compiled_only("as_floats")  # a struct that has only floats
 aligned_alloc = types.ExternalFunction("aligned_alloc", types.intp(types.intp, types.intp))
 free = types.ExternalFunction("free", types.void(types.intp))
 
@@ -129,6 +137,10 @@ def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> None:
     store(builder, _item_address(builder, pointer, *values[:2]), value)
 
 
+def _store_lanes(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    store(builder, _item_address(builder, signature.args[0], *values[:2]), values[2])
+
+
 def _call_objective(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     function, problem, rows, index = values
     kind = ir.FunctionType(ir.VoidType(), [INT64, ADDRESS, DOUBLE.as_pointer()])
@@ -153,4 +165,6 @@ define(
     _call_objective,
 )
 define(load_lanes, (PointerType, types.Integer), lambda *_: VectorType(LANES), _get_item)
+define(store_lanes, (PointerType, types.Integer, VectorType), lambda *_: types.none, _store_lanes)
+define(as_floats, (AddressType,), lambda _: PointerType(types.float64), lambda *given: given[3][0])
 define(fetch_and_increment, (PointerType,), lambda _: types.int64, _fetch_and_increment)

@@ -1,7 +1,7 @@
 """A stable argsort for the few numbers of a generation."""
 
-from irace_bridge.algorithms.modea.compiled.pointers import LANES, Floats, Ints, load_lanes
-from irace_bridge.algorithms.modea.compiled.vectors import where, with_lane, zeros_like
+from irace_bridge.algorithms.native.pointers import LANES, Floats, Ints, load_lanes
+from irace_bridge.algorithms.native.vectors import where, with_lane, zeros_like
 from irace_bridge.compilation import compiled, inlined
 
 _COUNTING_LIMIT = 1024

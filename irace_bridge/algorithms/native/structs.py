@@ -7,6 +7,8 @@ and two cached dimensions can then collide.
 Fields are `float`, `int`, `numpy.uint64`, `Vector`, a pointer (a class of `pointers`, or another
 struct), or `Annotated[pointer, count]` for that many items held in place. `n` and `width` are
 constants: the dimension and the lanes of a vector.
+
+A struct that serves all dimensions has no constants; see `sized`.
 """
 
 from functools import cache
@@ -25,7 +27,7 @@ from numba.extending import (
     unbox,
 )
 
-from irace_bridge.algorithms.modea.compiled.pointers import (
+from irace_bridge.algorithms.native.pointers import (
     CACHE_LINE,
     LANES,
     AddressType,
@@ -34,12 +36,13 @@ from irace_bridge.algorithms.modea.compiled.pointers import (
     Ints,
     LaneMatrix,
     Lanes,
+    Matrix,
     PointerType,
     Rows,
     load,
     store,
 )
-from irace_bridge.algorithms.modea.compiled.vectors import INT64, Vector, VectorType, padded
+from irace_bridge.algorithms.native.vectors import INT64, Vector, VectorType, padded
 
 N = -1  # as a count: the dimension
 
@@ -66,7 +69,7 @@ class _Field(NamedTuple):
 
 class StructType(AddressType):
     def __init__(self, name: str, dimension: int, fields: dict[str, _Field]) -> None:
-        self.constants = {"n": dimension, "width": padded(dimension)}
+        self.constants = {"n": dimension, "width": padded(dimension)} if dimension else {}
         self.fields = fields
         super().__init__(f"{name}{dimension}")
 
@@ -82,16 +85,16 @@ class _Allocation:
     def __init__(self, kind: StructType, dtype: np.dtype) -> None:
         record = aligned_zeros(1, dtype)
         vars(self).update(
-            kind.constants, _numba_type_=kind, _record=record[0], address=record.ctypes.data
+            kind.constants, _numba_type_=kind, record=record[0], address=record.ctypes.data
         )
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._numba_type_.fields:
             raise AttributeError(name)
-        return self._record[name]
+        return self.record[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._record[name] = value
+        self.record[name] = value
 
 
 def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
@@ -106,6 +109,7 @@ def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
     pointers = {
         Floats: (PointerType(types.float64), np.dtype("f8")),
         Ints: (PointerType(types.int64), address),
+        Matrix: (PointerType(PointerType(types.float64)), address),
         Rows: (PointerType(VectorType(width)), np.dtype(("f8", width))),
         Lanes: (PointerType(VectorType(LANES)), np.dtype(("f8", LANES))),
         LaneMatrix: (
@@ -113,7 +117,7 @@ def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
             np.dtype(("f8", (dimension, LANES))),
         ),
     }
-    hint, count = get_args(hint) if get_origin(hint) is Annotated else (hint, 0)
+    hint, count, *_ = get_args(hint) if get_origin(hint) is Annotated else (hint, 0)
     if hint in values:
         return *values[hint], False
     item: np.dtype
@@ -121,7 +125,7 @@ def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
         kind, item = PointerType(_layout(get_args(hint)[0], dimension)[0]), address
     else:
         kind, item = pointers.get(hint) or _layout(hint, dimension)
-    if not count:
+    if not count or isinstance(count, str):
         return kind, address, False
     return kind, item if count == 1 else np.dtype((item, dimension if count == N else count)), True
 
@@ -130,7 +134,7 @@ def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
 def _layout(declaration: type, dimension: int) -> tuple[StructType, np.dtype]:
     fields, formats, offset = {}, [], 0
     for name, hint in get_type_hints(declaration, include_extras=True).items():
-        if name in Struct.__annotations__:
+        if name in Struct.__annotations__ and name not in declaration.__annotations__:
             continue
         kind, dtype, in_place = _field(hint, dimension)
         offset += -offset % (CACHE_LINE if dtype.itemsize > 8 else 8)

@@ -1,17 +1,33 @@
 """The twins of `problems.curves`, which add up as a run goes."""
 
 import math
+from typing import Protocol
 
-from irace_bridge.algorithms.modea.compiled.state import State
 from irace_bridge.compilation import compiled
 from irace_bridge.core.measures import MISS_PENALTY
 from irace_bridge.problems.curves import DECADES, FINAL_TARGET, FIRST_TARGET, TARGETS
 
-ANYTIME, AOCC = 1, 2  # in `State.measure`, where 0 stands for the precision itself
+ANYTIME, AOCC = 1, 2  # in `measure`, where 0 stands for the precision itself
+
+
+class Progress(Protocol):
+    """The fields that a kernel keeps for a run."""
+
+    n: int
+    measure: int
+    budget: int
+    evaluations: int
+    precision: float
+    curve_sum: float
+    targets_reached: int
+
+
+def measure_code(measure: str) -> int:
+    return {"anytime": ANYTIME, "aocc": AOCC}.get(measure, 0)
 
 
 @compiled
-def note_improvement(es: State, precision: float) -> None:
+def note_improvement(es: Progress, precision: float) -> None:
     if es.measure == ANYTIME:
         while es.targets_reached < len(TARGETS) and precision <= TARGETS[es.targets_reached]:
             es.curve_sum += math.log(max(es.evaluations, es.n))
@@ -23,7 +39,7 @@ def note_improvement(es: State, precision: float) -> None:
 
 
 @compiled
-def cost_of(es: State) -> float:
+def cost_of(es: Progress) -> float:
     if es.measure == ANYTIME:
         missed = (len(TARGETS) - es.targets_reached) * math.log(max(MISS_PENALTY * es.budget, es.n))
         return math.exp((es.curve_sum + missed) / len(TARGETS))
