@@ -362,3 +362,45 @@ def test_scipy_method():
     assert found.x == pytest.approx([2, 2, 2])
     with pytest.raises(UserError, match="no other constraints"):
         optimize.minimize(rosen, START, method=scipy_method, constraints={"type": "eq", "fun": sum})
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("objective", "options"),
+    [
+        (lambda x: rosen(x / 1e-12), {"x0": [2e-12] * 3}),
+        (lambda x: rosen(x / 1e-9), {"x0": [3e-9] * 3, "bounds": (0, 1)}),
+        (lambda x: rosen(x / [1, 1e-7, 1e5]), {"x0": [2, 2e-7, 2e5]}),
+        (rosen, {"x0": [1e-20, 1e-7, 2]}),
+        (lambda x: (x[0] / 1e15 - 1) ** 2 + (x[1] - 1) ** 2, {"x0": [1, 1]}),
+        (lambda x: (x[0] - 1e14) ** 2, {"x0": [1]}),
+        (
+            lambda x: (x[0] - 20) ** 2 / 100 + 100 * (x[1] - x[0]) ** 2,
+            {"x0": [0, 0], "integrality": [True, False]},
+        ),
+    ],
+)
+def test_a_start_of_any_size_and_a_valley_of_integers(objective, options, seed):
+    found = minimize(objective, seed=seed, **options)
+    assert found.success
+    assert found.fun < 1e-10
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_an_optimum_at_the_edge_of_the_region_with_values(seed):
+    def objective(x):
+        return np.sum((x - 9) ** 2) if x.sum() < 25.5 else math.nan
+
+    assert minimize(objective, bounds=[(0, 10)] * 3, seed=seed).fun == pytest.approx(0.75, abs=1e-6)
+
+
+def test_checking_an_optimum_is_counted_and_keeps_to_the_budget():
+    generator, calls = np.random.default_rng(1), []
+    objective = recorded(lambda x: sphere(x) + generator.normal(), calls)
+    assert minimize(objective, x0=START, optimum=0, run_budget=50).nfev == len(calls) <= 50
+
+
+def test_basinhopping_may_hop_out_of_bounds():
+    inner = {"method": scipy_method, "bounds": [(-1, 1)] * 2, "options": {"maxiter": 150}}
+    assert optimize.basinhopping(rosen, [0, 0], 4, minimizer_kwargs=inner, rng=1).fun < 1e-10
+    assert minimize(rosen, x0=START, maxiter=7).nit == 7

@@ -12,11 +12,11 @@ from irace_bridge.algorithms.adaptive.candidate import AdaptiveCandidate
 from irace_bridge.algorithms.adaptive.parameters import USUAL_BATCH
 from irace_bridge.algorithms.modea.candidate import Candidate
 from irace_bridge.api.optimizer import course_of, optimizer_candidate
-from irace_bridge.errors import UserError, one_of
+from irace_bridge.errors import UserError, one_of, whole_number
 from irace_bridge.minimizing.calls import Calls
 from irace_bridge.minimizing.course import Course, Stop
 from irace_bridge.minimizing.known import check_optimum, known_facts
-from irace_bridge.minimizing.variables import Variables
+from irace_bridge.minimizing.variables import Variables, clipped
 
 
 class _Over(BaseException):
@@ -59,6 +59,7 @@ def minimize(
     optimum: float | Sequence[float] | None = None,
     run_budget: int | str | None = None,
     restarts: int | None = None,
+    maxiter: int | None = None,
     callback: Callable[..., Any] | None = None,
     workers: int | Callable[..., Any] = 1,
     vectorized: bool = False,
@@ -93,8 +94,9 @@ def minimize(
         The value to reach. With `optimum`, the target is a distance above it, by default 1e-8.
     run_budget
         The most evaluations; by default 5,000 for each variable.
-    restarts
-        The most restarts. By default they end once they stop finding anything better.
+    restarts, maxiter
+        The restarts to make, and the most batches. By default, restarts end once they stop
+        finding anything better.
     callback
         Called after each batch of points, with the best `x` or, if its parameter is named
         `intermediate_result`, with the result so far. Return True to stop.
@@ -121,6 +123,8 @@ def minimize(
     )
     variables = Variables(x0, sigma0, known.bounds, log_scale, integrality, known.dimension)
     course = course_of(variables, known.target, known.optimum, run_budget, restarts, seed)
+    if maxiter is not None:
+        course.most_batches = whole_number("maxiter", maxiter, 1, 10**18)
     listen = None if callback is None else _listener(callback, course)
     if isinstance(chosen, AdaptiveCandidate):
         from irace_bridge.minimizing.adaptive import AdaptiveRun
@@ -189,6 +193,8 @@ def scipy_method(
         one_of("option", name, [*inspect.signature(minimize).parameters, "maxfev", "disp"])
     if "maxfev" in options:
         options["run_budget"] = options.pop("maxfev")
+    if options.get("bounds") is not None:  # as SciPy's methods do, on which `basinhopping` relies
+        x0 = clipped(x0, options["bounds"])
     shows = options.pop("disp", False)
     result = minimize(fun, x0=x0, args=args, **options)
     if shows:

@@ -13,7 +13,7 @@ from irace_bridge.algorithms.adaptive.search import step
 from irace_bridge.algorithms.adaptive.state import CONVERGED, FLAT, HOPELESS, INTEGER, LOG_INTEGER
 from irace_bridge.core.seeds import Purpose, run_seeds
 from irace_bridge.errors import whole_number
-from irace_bridge.minimizing.course import Course
+from irace_bridge.minimizing.course import CONFIRMATIONS, Course
 
 _LARGEST_BATCH = 512
 
@@ -26,10 +26,13 @@ class AdaptiveRun:
         search, arrays = self._search.struct, self._search.arrays
         search.least_batch = whole_number("batch", batch, 1, _LARGEST_BATCH)
         search.has_start, search.has_grid = variables.has_start, variables.is_whole.any()
+        search.checks = CONFIRMATIONS * course.stops_by_itself
         search.random["state"] = run_seeds(Purpose.VERIFICATION, course.seed, 0, 1)[0]
         arrays["start"][:], arrays["row"][:] = variables.start, candidate.row
         arrays["grid"][:] = variables.is_whole * np.where(variables.is_log, LOG_INTEGER, INTEGER)
-        arrays["is_boxed"][:] = variables.is_boxed & (not variables.has_sigma)
+        arrays["is_boxed"][:] = variables.is_boxed
+        arrays["wide_scale"][:] = variables.wide_scale
+        search.may_widen = not variables.has_sigma
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_step"}

@@ -67,7 +67,8 @@ class Calls:
         return values
 
     def at_one_point(self, x: np.ndarray) -> float:
-        """Outside the run's count."""
+        """It is counted, but is no part of the search."""
+        self._course.evaluations += 1
         if self._is_vectorized:
             return as_number(self._function(x[:, None].copy()))
         return as_number(self._function(x.copy()))

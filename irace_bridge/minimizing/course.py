@@ -11,14 +11,15 @@ from scipy.optimize import OptimizeResult
 from irace_bridge.errors import UserError
 from irace_bridge.minimizing.variables import Variables
 
-_SAME_PLACE = 1e-6  # in units of the variables' scales
+_SAME_PLACE = 1e-6  # of a variable's scale and of its size
 _SAME_VALUE = 1e-12  # of the value
-_NO_GAIN = 1e-18  # of all that the run has gained
-_RUNAWAY = 1e12  # times a variable's scale and its start
-_CONFIRMATIONS = 2
-_FRUITLESS = 4  # wide searches, whose populations grow
+_NO_GAIN = 1e-6  # of what the later half of the improvements gained
+_RUNAWAY = 1e20  # times a variable's scale and its start
+_TRUSTED = 100  # offspring behind an estimate
+CONFIRMATIONS = 3
+_FRUITLESS = 6  # wide searches, whose populations grow
 _NOISY_RESTARTS = 7
-_BLANK_RESTARTS = 8
+_BLANK_SHARE = 0.5  # of the budget, to look for any other value
 
 
 class Stop(Enum):
@@ -30,6 +31,7 @@ class Stop(Enum):
     RESTARTS = 6, "Made all the restarts allowed"
     FIXED = 0, "The bounds leave only one point"
     BUDGET = 1, "Spent the run budget"
+    BATCHES = 1, "Made `maxiter` batches"
     CALLBACK = 2, "The callback asked to stop"
     INTERRUPTED = 3, "Interrupted"
     UNBOUNDED = 4, "The objective seems to have no lower bound"
@@ -52,7 +54,7 @@ class Course:
             raise UserError(f"the target must be a finite number, such as 1e-8, not {target!r}")
         self.variables, self.budget, self.seed = variables, budget, seed
         self.optimum, self.target = optimum, -math.inf if target is None else target
-        self._most_restarts = most_restarts
+        self.most_restarts, self.most_batches = most_restarts, math.inf
         self.stop: Stop | None = None
         self.evaluations = self.batches = self.searches = 0
         self.best_value, self._best_x = math.inf, np.full(variables.dimension, np.nan)
@@ -62,15 +64,20 @@ class Course:
         self._averaged, self._level = 0, math.inf  # the offspring behind it, and their mean value
         # The best search that has ended, and what later ones have shown.
         self._champion: tuple[np.ndarray, float] | None = None
-        self._has_converged = self._has_rivals = self._was_checked_widely = False
+        self._has_converged = self._has_rivals = False
         self._confirmations = self._fruitless = 0
 
     @property
     def evaluations_left(self) -> int:
         return self.budget - self.evaluations
 
+    @property
+    def stops_by_itself(self) -> bool:
+        return self.target == -math.inf and self.most_restarts is None
+
     def hits(self, value: float) -> bool:
-        return value - (self.optimum or 0.0) <= self.target
+        """Once noise is known, only an estimate can."""
+        return not self.estimate and value - (self.optimum or 0.0) <= self.target
 
     def halt(self, reason: Stop) -> None:
         self.stop = self.stop or reason
@@ -98,6 +105,8 @@ class Course:
             self.halt(Stop.FIXED)
         if self.evaluations >= self.budget:
             self.halt(Stop.BUDGET)
+        if self.batches >= self.most_batches:
+            self.halt(Stop.BATCHES)
 
     def _note_improvement(self, evaluation: int) -> None:
         if self._improvements == len(self._history):
@@ -124,10 +133,14 @@ class Course:
             point, known = self.estimate
             self.estimate = point + share * (mean - point), float(known + share * (value - known))
             self._level += share * (level - self._level)
+        if self._averaged > _TRUSTED and self.estimate[1] - (self.optimum or 0.0) <= self.target:
+            self.halt(Stop.TARGET)
 
     def _has_run_away(self) -> bool:
         own = self.variables
-        far = np.where(own.is_log, 690, _RUNAWAY * (own.scale + np.abs(own.start)))
+        far = np.where(
+            own.is_log, 690, _RUNAWAY * (np.maximum(own.scale, own.wide_scale) + np.abs(own.start))
+        )
         return bool(np.any(np.abs(own.searched(self._best_x)) > far))
 
     def _is_champion(self, point: np.ndarray, value: float) -> bool:
@@ -136,7 +149,9 @@ class Course:
         place, best = self._champion
         gained = self._history[self._improvements // 2, 1] - self.best_value
         return abs(value - best) <= _SAME_VALUE * abs(best) + _NO_GAIN * gained or bool(
-            np.all(np.abs(point - place) <= _SAME_PLACE * self.variables.scale)
+            np.all(
+                np.abs(point - place) <= _SAME_PLACE * np.minimum(self.variables.scale, abs(place))
+            )
         )
 
     def note_ending(
@@ -155,30 +170,32 @@ class Course:
         """
         self.searches += 1
         if value < math.inf and self._is_champion(point, value):
-            self._has_converged |= converged
+            self._has_converged = True  # two searches that end alike did not end by chance
             self._confirmations += 1
-            self._was_checked_widely |= wide
             self._fruitless += wide
         elif value < (self._champion[1] if self._champion else math.inf):
             self._has_rivals, self._has_converged = self._has_converged, converged
-            self._champion, self._was_checked_widely = (point.copy(), value), False
+            self._champion = point.copy(), value
             self._confirmations = self._fruitless = 0
         else:
             self._has_rivals |= not given_up
             self._fruitless += wide
         if self._has_run_away():
             self.halt(Stop.UNBOUNDED)
-        elif self._most_restarts is not None and self.searches > self._most_restarts:
+        elif self.most_restarts is not None and self.searches > self.most_restarts:
             self.halt(Stop.RESTARTS)
-        elif self.target == -math.inf and (final or self._most_restarts is None):
+        elif self.stops_by_itself or (final and self.target == -math.inf):
             self._stop_if_settled(final)
 
     def _stop_if_settled(self, final: bool) -> None:
-        is_confirmed = self._confirmations >= _CONFIRMATIONS and self._was_checked_widely
+        is_confirmed = self._confirmations >= CONFIRMATIONS
+        is_confirmed &= (
+            not self.variables.is_whole.any()
+        )  # many integers are as good a place to end
         if final:
             self.halt(Stop.ENDED)
         elif not self._has_varied:
-            if self.searches > _BLANK_RESTARTS:
+            if self.evaluations > _BLANK_SHARE * self.budget:
                 self.halt(Stop.SETTLED)
         elif self.estimate:
             if self.searches > _NOISY_RESTARTS:
@@ -189,7 +206,7 @@ class Course:
             self.halt(Stop.SETTLED)
 
     def recommended(self) -> tuple[np.ndarray, float]:
-        if self.estimate and self.stop is not Stop.TARGET:
+        if self.estimate:
             return self.variables.for_user(self.estimate[0][None])[0], self.estimate[1]
         return self._best_x.copy(), self.best_value
 

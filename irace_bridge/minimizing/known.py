@@ -11,7 +11,7 @@ from irace_bridge.problems import libraries, own
 from irace_bridge.problems.base import BOX, Objective
 from irace_bridge.problems.create import is_own, optima_of
 from irace_bridge.problems.curves import FINAL_TARGET
-from irace_bridge.problems.optimum import OptimumCheck
+from irace_bridge.problems.optimum import FRUGAL_CALLS, OptimumCheck
 from irace_bridge.problems.sets import make_problems
 
 
@@ -63,7 +63,7 @@ def known_facts(
 def check_optimum(objective: Objective, course: Course) -> None:
     """Refuse an optimum that the run went below, unless rounding or noise explains that."""
     variables = course.variables
-    if course.optimum is None or not variables.count:
+    if course.optimum is None or not variables.count or course.evaluations_left < FRUGAL_CALLS:
         return
     reach = np.where(variables.is_boxed, np.inf, variables.scale)
     lower = np.maximum(variables.lower, variables.start - reach)
@@ -75,5 +75,5 @@ def check_optimum(objective: Objective, course: Course) -> None:
         course.optimum,
         course.target,
     )
-    check = OptimumCheck([instance], (tuple(lower), tuple(upper)))
+    check = OptimumCheck([instance], (tuple(lower), tuple(upper)), frugal=True)
     check.add(np.array([0]), np.array([course.best_value - course.optimum]))

@@ -50,8 +50,11 @@ class ModeaRun:
                 f"modea takes 2 to {MAX_DIMENSION} variables that are free, not {variables.count}; "
                 "leave out the candidate, and the adaptive CMA-ES takes 1 to 500"
             )
+        if course.most_restarts and not candidate.restarts:
+            raise UserError("this candidate of modea never restarts; add ipop or bipop to it")
         candidate = carried_over(candidate, [variables.count])
         self._has_walls = bool(variables.is_boxed.all()) and not variables.has_sigma
+        self._has_walls &= bool(np.all(variables.scale == variables.wide_scale))
         self._candidate = candidate.replace(sigma0=None) if variables.has_sigma else candidate
         margin = 0.5 * (variables.is_whole & ~variables.is_log)  # so that the ends get their share
         self._lower, self._upper = variables.lower - margin, variables.upper + margin
@@ -89,7 +92,8 @@ class ModeaRun:
         box, points, seen = map(np.concatenate, zip(*self._recent, strict=True))
         self._recent, self._seen = [], 0
         seen[np.isnan(seen)] = math.inf
-        best, most = seen.argmin(), np.sort(seen)[len(seen) * 3 // 4]
+        # modea restarts at its first flat generation, so a few ties must do.
+        best, most = seen.argmin(), np.sort(seen)[2 if self._candidate.restarts else len(seen) // 3]
         is_still = bool(
             most <= seen[best] + _FLAT * abs(seen[best]) or np.ptp(box, axis=0).max() < _STILL
         )

@@ -14,6 +14,7 @@ from irace_bridge.problems.own import bounds_table
 _SCALE_OF_START = 0.3
 _LEAST_INTEGER_SCALE = 0.5
 _FAR = 1e6  # a bound this many times the start's size away says nothing of the scale
+_SMALL = 100  # a start this many times below the scale suggests a scale of its own
 _LARGEST = 1e150  # its square is finite
 _FINEST = 1e-13  # of the start: shorter steps are lost in rounding
 
@@ -50,6 +51,11 @@ def _dimension(stated: int | None, lengths: dict[str, int]) -> int:
         raise UserError(f"the number of variables differs: {counts}")
     count = next(iter(lengths.values()), 1)
     return whole_number("the number of variables", count, 1, MAX_DIMENSION)
+
+
+def clipped(x0: np.ndarray, bounds: Any) -> np.ndarray:
+    table = bounds_table(bounds, any_ends=True)
+    return np.clip(x0, *table.T) if len(table) in (1, np.size(x0)) else x0
 
 
 class Variables:
@@ -116,12 +122,17 @@ class Variables:
             is_open[self._free] = np.isinf(width)
             _refuse_where(is_open, "lacks a finite bound, or one above 0 for a log scale; give x0")
             self.start = self.lower + width / 2
-        size = np.where(self.is_log, 1 / _SCALE_OF_START, np.maximum(np.abs(self.start), 1))
-        self.is_boxed = (width < _FAR * size) | (not self.has_start)
-        usual = np.where(self.is_boxed, SCALE_OF_WIDTH * width, _SCALE_OF_START * size)
-        self.scale = np.minimum(sigma, width / 2) if self.has_sigma else usual
-        is_counted = self.is_whole & ~self.is_log
-        self.scale[is_counted] = np.maximum(self.scale[is_counted], _LEAST_INTEGER_SCALE)
+        size = np.where(self.is_log, 1 / _SCALE_OF_START, np.abs(self.start))
+        self.is_boxed = (width < _FAR * np.maximum(size, 1)) | (not self.has_start)
+        usual = _SCALE_OF_START * np.maximum(size, 1)
+        self.wide_scale = np.where(self.is_boxed, SCALE_OF_WIDTH * width, usual)
+        is_small = (size > 0) & (_SMALL * size < self.wide_scale) & self.has_start
+        self.scale = np.where(is_small, _SCALE_OF_START * size, self.wide_scale)
+        if self.has_sigma:
+            self.scale = np.minimum(sigma, width / 2)
+            self.wide_scale = np.where(self.is_boxed, self.wide_scale, self.scale)
+        least = np.where(self.is_whole & ~self.is_log, _LEAST_INTEGER_SCALE, 0)
+        self.scale, self.wide_scale = np.maximum([self.scale, self.wide_scale], least)
         if self.has_sigma and np.any(sigma < _FINEST * np.abs(self.start)):
             raise UserError("sigma0 is so small that steps from x0 would be lost in rounding")
 

@@ -20,6 +20,7 @@ _SINGLE_ROUNDING = 4 * 2.0**-23
 _POINTS = 16  # noise is measured at the lowest of them, as it often grows with the value
 _REPEATS = 200
 _LEAST_CALLS = 8  # however slow they are
+FRUGAL_CALLS = 2 * _LEAST_CALLS
 _SECONDS = 1.0  # for further calls
 _NOISE_RANGES = 3  # about 16 standard deviations of normal noise
 _OUTLIER_SHARE = 0.05  # of the runs that end below the optimum: heavy tails pass any fixed limit
@@ -36,8 +37,10 @@ class _Allowance:
 
 
 class OptimumCheck:
-    def __init__(self, instances: Sequence[Instance], bounds: Bounds) -> None:
+    def __init__(self, instances: Sequence[Instance], bounds: Bounds, frugal: bool = False) -> None:
+        """If `frugal`, it makes at most `FRUGAL_CALLS` calls of an instance."""
         self._instances, self._bounds = instances, bounds
+        self._calls = (_LEAST_CALLS, _LEAST_CALLS) if frugal else (_POINTS, _REPEATS)
         self._targets = np.array([instance.target for instance in instances])
         self._allowances: dict[int, _Allowance] = {}
 
@@ -50,7 +53,7 @@ class OptimumCheck:
     def _judge(self, place: int, precisions: np.ndarray) -> None:
         instance = self._instances[place]
         if place not in self._allowances:
-            self._allowances[place] = _measure(instance, self._bounds)
+            self._allowances[place] = _measure(instance, self._bounds, *self._calls)
         allowance = self._allowances[place]
         beyond = int(np.sum(precisions < -allowance.distance))
         allowance.runs_below += len(precisions)
@@ -74,10 +77,10 @@ def _values_in_time(instance: Instance, points: Iterable[np.ndarray]) -> np.ndar
     return np.nan_to_num(values, nan=math.inf, posinf=math.inf, neginf=math.inf)
 
 
-def _measure(instance: Instance, bounds: Bounds) -> _Allowance:
-    points = fixed_points(bounds, _POINTS)
+def _measure(instance: Instance, bounds: Bounds, count: int, repeated: int) -> _Allowance:
+    points = fixed_points(bounds, count)
     values = _values_in_time(instance, points)
-    repeats = _values_in_time(instance, [points[values.argmin()]] * _REPEATS)
+    repeats = _values_in_time(instance, [points[values.argmin()]] * repeated)
     values, repeats = values[np.isfinite(values)], repeats[np.isfinite(repeats)]
     noise = float(np.ptp(repeats)) if len(repeats) else 0.0
     # An optimum of 0 has no size, but the terms that cancel to reach it do. Penalties do not count.

@@ -13,7 +13,7 @@ from irace_bridge.algorithms.adaptive.linear import (
     times_upper,
 )
 from irace_bridge.algorithms.adaptive.model import fit, has_model, outer_sum
-from irace_bridge.algorithms.adaptive.points import HUGE, TINY, is_lower, propose, rounding
+from irace_bridge.algorithms.adaptive.points import HUGE, TINY, is_lower, propose, rounding, spacing
 from irace_bridge.algorithms.adaptive.restarts import end_search, is_hopeless
 from irace_bridge.algorithms.adaptive.shape import follow_hessian
 from irace_bridge.algorithms.adaptive.state import (
@@ -28,11 +28,12 @@ from irace_bridge.algorithms.adaptive.state import (
 )
 from irace_bridge.algorithms.adaptive.trust_region import best_step
 from irace_bridge.algorithms.adaptive.warps import slope
-from irace_bridge.algorithms.native.randomness import normal
+from irace_bridge.algorithms.native.randomness import normal, uniform
 from irace_bridge.compilation import compiled
 
 _GOOD = 0.1  # the share of its forecast that a good step gains
 _VISIBLE = 1e6  # times the rounding: a tie where that much was forecast is a plateau
+_SHORTEST_PROBE = 1e-11
 _EXACT = 0.01  # a step whose gain is this near its forecast shows that the model holds far out
 _LEAP = 8.0  # and the radius then grows by this
 
@@ -44,7 +45,7 @@ def start_descent(s: Search, radius: float) -> None:
     descent.radius = descent.good_length = radius
     descent.value_before = s.local_value
     descent.failures = descent.probes_due = 0.0
-    descent.futile_steps = 0
+    descent.futile_steps = descent.is_level = 0
     can_descend = s.parts.descent and has_model(s) and s.local_value < math.inf
     s.phase = STEP if can_descend else GENERATION
 
@@ -93,7 +94,23 @@ def _add_probes(s: Search, count: int) -> None:
             is_inside = s.lower[j] <= ahead <= s.upper[j]
             at_bound = s.local_point[j] in (s.lower[j], s.upper[j])
             s.first[j] = ahead if is_inside or not at_bound else s.local_point[j] - s.first[j]
+        if s.has_grid:  # or the model would learn nothing of the integers
+            j = int(uniform(s.random) * n)
+            s.first[j] += math.copysign(spacing(s, j, s.first[j]), normal(s.random))
         propose(s, s.first)
+
+
+@compiled
+def _reach(s: Search) -> float:
+    """The radius, or now and then one that lets any integer change."""
+    radius = s.descent.radius
+    if s.has_grid and (s.descent.futile_steps or uniform(s.random) < 0.3):
+        for j in range(s.n):
+            variance = 0.0
+            for i in range(j + 1):
+                variance += s.shape.A[i][j] ** 2
+            radius = max(radius, 2 * spacing(s, j, s.local_point[j]) / math.sqrt(variance))
+    return radius
 
 
 @compiled
@@ -102,7 +119,7 @@ def ask_step(s: Search) -> None:
     if not fit(s, s.local_point, descent.radius):
         _hand_over(s)
         return
-    descent.forecast = best_step(s, descent.radius, s.first) / slope(model)
+    descent.forecast = best_step(s, _reach(s), s.first) / slope(model)
     descent.length = model.unit * math.sqrt(dot(descent.step, descent.step, s.n))
     descent.from_value = s.local_value
     is_futile = not (
@@ -110,13 +127,14 @@ def ask_step(s: Search) -> None:
     )
     if is_futile:  # the model sees no way down, which only probes can disprove
         descent.futile_steps += 1
-        descent.radius *= 0.1
-        if descent.futile_steps > 2 and not (s.has_grid or s.sweep.is_due):
-            end_search(s, CONVERGED)
-        elif descent.futile_steps > 2:
+        is_settled = descent.is_level or descent.radius * s.shape.longest < _SHORTEST_PROBE
+        descent.radius *= 0.03
+        if descent.futile_steps < 2 or not is_settled:
+            s.phase = PROBES
+        elif s.sweep.is_due:
             _hand_over(s)
         else:
-            s.phase = PROBES
+            end_search(s, CONVERGED)
         return
     propose(s, s.first)
     descent.probes_due += s.settings.probes * s.n
@@ -156,3 +174,10 @@ def tell_step(s: Search) -> None:
 @compiled
 def ask_probes(s: Search) -> None:
     _add_probes(s, max(s.n, s.least_batch))
+
+
+@compiled
+def tell_probes(s: Search) -> None:
+    s.phase, s.descent.is_level = STEP, True
+    for k in range(s.count):
+        s.descent.is_level &= s.values[k] - s.local_value <= 1e3 * rounding(s.local_value)

@@ -20,8 +20,9 @@ def new_search(lower: np.ndarray, upper: np.ndarray, scale: np.ndarray) -> Sized
     search = Sized(Search, own)
     search.struct.n, search.struct.most_offspring = own["n"], own["offspring"]
     search.struct.least_batch = USUAL_BATCH
-    for name, values in ("lower", lower), ("upper", upper), ("scale", scale):
-        search.arrays[name][:] = values
+    search.arrays["lower"][:], search.arrays["upper"][:] = lower, upper
+    for name in "scale", "narrow_scale", "wide_scale":
+        search.arrays[name][:] = scale
     return search
 
 

@@ -3,11 +3,15 @@
 import math
 
 from irace_bridge.algorithms.adaptive.descent import start_descent
-from irace_bridge.algorithms.adaptive.points import allowed, propose, spacing
+from irace_bridge.algorithms.adaptive.model import forget_all
+from irace_bridge.algorithms.adaptive.points import allowed, propose, rounding, spacing
+from irace_bridge.algorithms.adaptive.shape import reset_shape
 from irace_bridge.algorithms.adaptive.state import GENERATION, SUM_TEST, SWEEP, Search
 from irace_bridge.algorithms.adaptive.sweep import adds_up, note_on_line, start_sweep
 from irace_bridge.algorithms.native.randomness import normal
 from irace_bridge.compilation import compiled
+
+_WIDENING, _MOST_WIDENINGS = 1e3, 8
 
 
 @compiled
@@ -30,7 +34,29 @@ def _descend(s: Search) -> None:
 
 
 @compiled
+def _widen_scales(s: Search) -> bool:
+    """Where a step had next to no effect, and the scale was only a guess."""
+    largest, has_widened = 0.0, False
+    for j in range(s.n):
+        largest = max(largest, abs(s.values[j + 1] - s.values[0]))
+    for j in range(s.n):
+        change, was = abs(s.values[j + 1] - s.values[0]), s.scale[j]
+        if 0 < change < _WIDENING * rounding(s.values[0]) and math.isinf(s.upper[j] - s.lower[j]):
+            s.wide_scale[j] = max(s.wide_scale[j], _WIDENING * was)
+        if change <= _WIDENING * rounding(s.values[0]) or change < largest / _WIDENING < math.inf:
+            s.scale[j] = min(_WIDENING * was, s.wide_scale[j])
+        has_widened |= s.scale[j] != was
+    return has_widened
+
+
+@compiled
 def tell_opening(s: Search) -> None:
+    may_widen = s.may_widen and not s.restarts.count and s.widenings < _MOST_WIDENINGS
+    if may_widen and _widen_scales(s):
+        s.widenings += 1
+        reset_shape(s)
+        forget_all(s)
+        return
     if s.restarts.count or not s.parts.sweep or not s.values[0] < math.inf:
         _descend(s)
         return

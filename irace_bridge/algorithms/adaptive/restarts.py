@@ -10,7 +10,7 @@ from irace_bridge.algorithms.adaptive.adaptation import start_evolution
 from irace_bridge.algorithms.adaptive.linear import copy
 from irace_bridge.algorithms.adaptive.model import forget_all
 from irace_bridge.algorithms.adaptive.parameters import NOISE
-from irace_bridge.algorithms.adaptive.points import allowed, is_lower, propose
+from irace_bridge.algorithms.adaptive.points import allowed, is_lower, propose, spacing
 from irace_bridge.algorithms.adaptive.policy import steer
 from irace_bridge.algorithms.adaptive.shape import reset_shape
 from irace_bridge.algorithms.adaptive.state import (
@@ -25,15 +25,15 @@ from irace_bridge.algorithms.native.randomness import normal, uniform
 from irace_bridge.compilation import compiled, inlined
 
 _LOCAL, _WIDE = 0, 1
+_NEIGHBOURS = 10  # local searches after each gain, where there are integers to change
 _SPREAD = 1.5  # of restarts around the start, in scales: that of a uniform draw in the usual box
-_FAR = 1e4  # scales: bounds that are closer are worth searching between
 
 
 @compiled
 def is_hopeless(s: Search, pace: float) -> bool:
     """Whether this search is further behind an earlier one than it is likely to make up."""
     hope = s.settings.wide_hope if s.restarts.is_wide else s.settings.local_hope
-    may_give_up = s.parts.giving_up != 0 and not s.is_noisy
+    may_give_up = s.parts.giving_up != 0 and not s.is_noisy and s.restarts.count > s.checks
     return may_give_up and s.local_value - s.restarts.rival > hope * pace
 
 
@@ -44,6 +44,8 @@ def end_search(s: Search, ending: int) -> None:
     copy(s.local_point, restarts.ended_point, s.n)
     restarts.was_swept = s.sweep.is_due and s.sweep.is_polishing
     s.phase = REPEAT if not restarts.count and s.best_value < math.inf else RESTART
+    if is_lower(s.local_value, restarts.rival):
+        restarts.gained_at = restarts.count
     restarts.spent[kind] += s.evaluations - restarts.started_at
     restarts.best[kind] = min(restarts.best[kind], s.local_value)
 
@@ -55,9 +57,9 @@ def _usual_population(s: Search) -> float:
 
 @compiled
 def _anywhere(s: Search, j: int) -> float:
-    if s.is_boxed[j]:
-        return s.lower[j] + (s.upper[j] - s.lower[j]) * uniform(s.random)
-    if not s.has_start or (s.restarts.count % 2 and s.upper[j] - s.lower[j] < _FAR * s.scale[j]):
+    """Between the bounds, in turn with around the start if that is known to matter."""
+    is_box_turn = not s.has_start or s.restarts.count % 2 or s.narrow_scale[j] == s.wide_scale[j]
+    if s.is_boxed[j] and is_box_turn:
         return s.lower[j] + (s.upper[j] - s.lower[j]) * uniform(s.random)
     return s.start[j] + _SPREAD * s.scale[j] * normal(s.random)
 
@@ -120,14 +122,33 @@ def _wide_is_due(s: Search) -> bool:
 
 
 @compiled
+def _hold_a_neighbour(s: Search) -> None:
+    """Start at the best point with one integer changed, and held so that the others follow."""
+    restarts, mean, j = s.restarts, s.evolution.mean, int(uniform(s.random) * s.n)
+    while not s.grid[j]:
+        j = int(uniform(s.random) * s.n)
+    copy(s.best_point, mean, s.n)
+    draw = normal(s.random)
+    mean[j] = allowed(
+        s, j, mean[j] + math.copysign(math.exp(abs(draw)), draw) * spacing(s, j, mean[j])
+    )
+    restarts.is_holding, restarts.held = True, j
+    restarts.held_bounds[0], restarts.held_bounds[1] = s.lower[j], s.upper[j]
+    s.lower[j] = s.upper[j] = mean[j]
+
+
+@compiled
 def _start_local(s: Search) -> None:
     settings, sigma = s.settings, s.settings.local_sigma
     is_near = s.best_value < math.inf and uniform(s.random) < settings.near_share
+    is_near &= s.restarts.count > s.checks
     radius = settings.near_radius * math.exp(normal(s.random))
     for j in range(s.n):
         near = s.best_point[j] + radius * s.scale[j] * normal(s.random)
         s.evolution.mean[j] = near if is_near else _anywhere(s, j)
     sigma *= min(radius, 1.0) if is_near else 1.0
+    if s.has_grid and s.best_value < math.inf and s.n > 1 and uniform(s.random) < 0.6:
+        _hold_a_neighbour(s)
     start_search(s, sigma, settings.population_factor * _usual_population(s))
 
 
@@ -157,11 +178,23 @@ def _go_on_in_noise(s: Search) -> None:
         start_evolution(s, min(1.5 * es.sigma, 1 / s.shape.longest), 2.0 * es.lambda_)
 
 
+@inlined
+def _has_just_gained(s: Search) -> bool:
+    return s.restarts.count <= s.restarts.gained_at + _NEIGHBOURS
+
+
 @compiled
 def restart(s: Search) -> None:
+    if s.restarts.is_holding:
+        j, ends = s.restarts.held, s.restarts.held_bounds
+        s.lower[j], s.upper[j], s.restarts.is_holding = ends[0], ends[1], False
     s.restarts.count += 1
-    s.restarts.is_wide = s.is_noisy or _wide_is_due(s)
+    s.restarts.is_wide = s.is_noisy or (
+        _wide_is_due(s) and not (s.has_grid and _has_just_gained(s))
+    )
     steer(s)
+    if not s.is_noisy:
+        copy(s.wide_scale if s.restarts.count % 2 else s.narrow_scale, s.scale, s.n)
     if s.is_noisy:
         _go_on_in_noise(s)
     elif s.restarts.is_wide:

@@ -2,7 +2,7 @@
 
 import math
 
-from irace_bridge.algorithms.adaptive.descent import ask_probes, ask_step, tell_step
+from irace_bridge.algorithms.adaptive.descent import ask_probes, ask_step, tell_probes, tell_step
 from irace_bridge.algorithms.adaptive.evolution import ask_generation, tell_generation
 from irace_bridge.algorithms.adaptive.linear import copy
 from irace_bridge.algorithms.adaptive.model import has_model, remember
@@ -41,7 +41,7 @@ def _record(s: Search) -> None:
         if value < s.best_value:
             s.best_value = value
             copy(point, s.best_point, s.n)
-        if has_model(s) and abs(value) < math.inf:
+        if has_model(s) and value > -math.inf:
             remember(s, point, value)
 
 
@@ -51,7 +51,7 @@ def _tell(s: Search) -> None:
     if s.phase == STEP:
         tell_step(s)
     elif s.phase == PROBES:
-        s.phase = STEP
+        tell_probes(s)
     elif s.phase == GENERATION:
         tell_generation(s)
     elif s.phase == OPENING:
@@ -96,7 +96,7 @@ def advance(s: Search) -> None:
         _tell(s)
     else:
         s.random.state = random_bits(s.random)
-        s.evaluations = s.is_noisy = 0
+        s.evaluations = s.is_noisy = s.widenings = 0
         s.best_value = math.inf
         switch_parts(s)
         start_first(s)

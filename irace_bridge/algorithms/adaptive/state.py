@@ -116,6 +116,7 @@ class Descent(Struct):
     pace: float  # the recent gains
     probes_due: float
     met_plateau: int
+    is_level: int  # the last probes differed by little more than rounding
     futile_steps: int  # in a row, whose forecast was lost in rounding
     wait: float  # generations until the next descent
     vain: int  # descents in a row that gained nothing
@@ -185,6 +186,10 @@ class Restarts(Struct):
     spent: Annotated[Floats, 2]  # by local and by wide searches
     best: Annotated[Floats, 2]
     wide_lambda: float
+    gained_at: int  # the last search to beat those before it
+    is_holding: int  # an integer, by making its bounds equal for this search
+    held: int
+    held_bounds: Annotated[Floats, 2]
     ended_wide: int  # these four are of the search that ended last
     was_swept: int
     ended_value: float
@@ -197,12 +202,15 @@ class Search(Struct):
     lower: Point
     upper: Point
     scale: Point
+    narrow_scale: Point  # as a small start suggests it
+    wide_scale: Point  # in case that start only stands for 0
     start: Point
     has_start: int  # or else the first search starts anywhere
     is_boxed: Annotated[Ints, "n"]  # anywhere between its bounds is as good a start
     grid: Annotated[Ints, "n"]
     has_grid: int
     least_batch: int
+    checks: int  # restarts that start anywhere and go on to their end, to show if they all agree
     most_offspring: int
 
     # The policy, and what it has set.
@@ -223,6 +231,8 @@ class Search(Struct):
     local_value: float  # the best of this search
     local_point: Point
     is_noisy: int
+    may_widen: int  # the scale, in the first opening
+    widenings: int
     first: Point  # scratch
     second: Point
     third: Point

@@ -16,6 +16,7 @@ from irace_bridge.compilation import compiled, inlined
 _POWERS = np.array([1, 2, 0.5, 0, 2, 0.5, 0, 1.5])  # 0 is the logarithm
 _OFFSETS = np.array([1, 1, 1, 1, 10, 10, 10, 1.0])
 _HIGHEST = 1e12
+_FAILURE = 1e6  # the height of a point with no value; left out, it would be tried again and again
 
 
 @inlined
@@ -55,7 +56,7 @@ def write_warps(s: Search, at: int) -> bool:
         model.lowest = min(model.lowest, model.values[i])
     logs, above = 0.0, 0
     for i in range(m):
-        if model.values[i] > model.lowest:
+        if model.lowest < model.values[i] < math.inf:
             logs, above = logs + math.log(model.values[i] - model.lowest), above + 1
     model.spread = math.exp(logs / above)
     if not 0 < model.spread < math.inf:
@@ -67,6 +68,8 @@ def write_warps(s: Search, at: int) -> bool:
     for i in range(m):
         row = model.kernel[i]
         height = min((model.values[i] - model.lowest) / model.spread, _HIGHEST)
+        if model.values[i] == math.inf:
+            height = _FAILURE
         near, far = height + offset, height + 10 * offset
         row[at], row[at + 1], row[at + 2], row[at + 3] = (
             near,
