@@ -38,9 +38,9 @@ def realistic_problem(make, bounds):
 
 def suites():
     """Problems, and the runs on each of their instances."""
-    yield "BBOB", [make_problem("1-24", d, "101-120", **SHARED) for d in (2, 5, 10)], 1
-    yield "MA-BBOB", [make_problem("ma-bbob", d, "101-300", **SHARED) for d in (2, 5)], 1
-    yield "realistic", [realistic_problem(*each) for each in PROBLEMS.values()], 4
+    yield "BBOB", [make_problem("1-24", d, "101-115", **SHARED) for d in (2, 5, 10)], 1
+    yield "MA-BBOB", [make_problem("ma-bbob", d, "101-250", **SHARED) for d in (2, 5)], 1
+    yield "realistic", [realistic_problem(*each) for each in PROBLEMS.values()], 3
 
 
 def log_costs(problem, repeats):
