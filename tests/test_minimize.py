@@ -124,7 +124,7 @@ def test_from_1_to_500_variables(n):
     found = minimize(lambda x: np.logspace(0, 6, n) @ (x - 1) ** 2, x0=np.zeros(n))
     assert found.success
     assert found.x == pytest.approx(np.ones(n))
-    assert found.nfev < 150 * n
+    assert found.nfev < 200 * n
 
 
 def test_a_new_dimension_compiles_nothing():

@@ -13,7 +13,8 @@ from irace_bridge.algorithms.adaptive.search import step
 from irace_bridge.algorithms.adaptive.state import CONVERGED, FLAT, HOPELESS, INTEGER, LOG_INTEGER
 from irace_bridge.core.seeds import Purpose, run_seeds
 from irace_bridge.errors import whole_number
-from irace_bridge.minimizing.course import CONFIRMATIONS, Course
+from irace_bridge.minimizing.course import Course
+from irace_bridge.minimizing.searches import CONFIRMATIONS
 
 _LARGEST_BATCH = 512
 
@@ -60,7 +61,7 @@ class AdaptiveRun:
             mean = self._search.arrays["evolution.mean"]
             course.note_noisy(mean, values[:offspring], at_mean=values[offspring:])
         self._count, restarts, self._is_noisy = self._step(self._search.struct)
-        if restarts > course.searches:
+        if restarts > course.searches.count:
             self._note_ending()
 
     def _note_ending(self) -> None:

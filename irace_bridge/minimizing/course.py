@@ -9,15 +9,12 @@ import numpy as np
 from scipy.optimize import OptimizeResult
 
 from irace_bridge.errors import UserError
+from irace_bridge.minimizing.searches import Searches
 from irace_bridge.minimizing.variables import Variables
 
-_SAME_PLACE = 1e-6  # of a variable's scale and of its size
-_SAME_VALUE = 1e-12  # of the value
-_NO_GAIN = 1e-6  # of what the later half of the improvements gained
+_NO_GAIN, _LEAST_GAINS = 1e-6, 20  # a share of what the later half of the improvements gained
 _RUNAWAY = 1e20  # times a variable's scale and its start
 _TRUSTED = 100  # offspring behind an estimate
-CONFIRMATIONS = 3
-_FRUITLESS = 6  # wide searches, whose populations grow
 _NOISY_RESTARTS = 7
 _BLANK_SHARE = 0.5  # of the budget, to look for any other value
 
@@ -56,16 +53,13 @@ class Course:
         self.optimum, self.target = optimum, -math.inf if target is None else target
         self.most_restarts, self.most_batches = most_restarts, math.inf
         self.stop: Stop | None = None
-        self.evaluations = self.batches = self.searches = 0
+        self.evaluations = self.batches = 0
+        self.searches = Searches(variables)
         self.best_value, self._best_x = math.inf, np.full(variables.dimension, np.nan)
         self._history = np.empty((64, 2))
         self._improvements, self._has_varied = 0, False
         self.estimate: tuple[np.ndarray, float] | None = None  # under noise, in place of the best
         self._averaged, self._level = 0, math.inf  # the offspring behind it, and their mean value
-        # The best search that has ended, and what later ones have shown.
-        self._champion: tuple[np.ndarray, float] | None = None
-        self._has_converged = self._has_rivals = False
-        self._confirmations = self._fruitless = 0
 
     @property
     def evaluations_left(self) -> int:
@@ -143,16 +137,13 @@ class Course:
         )
         return bool(np.any(np.abs(own.searched(self._best_x)) > far))
 
-    def _is_champion(self, point: np.ndarray, value: float) -> bool:
-        if self._champion is None:
-            return False
-        place, best = self._champion
-        gained = self._history[self._improvements // 2, 1] - self.best_value
-        return abs(value - best) <= _SAME_VALUE * abs(best) + _NO_GAIN * gained or bool(
-            np.all(
-                np.abs(point - place) <= _SAME_PLACE * np.minimum(self.variables.scale, abs(place))
-            )
-        )
+    @property
+    def _slack(self) -> float:
+        if (
+            self._improvements < _LEAST_GAINS
+        ):  # the later half of so few may include a fall from a penalty
+            return 0.0
+        return float(_NO_GAIN * (self._history[self._improvements // 2, 1] - self.best_value))
 
     def note_ending(
         self,
@@ -168,41 +159,26 @@ class Course:
 
         It is `final` if no restart follows, or if none could find more.
         """
-        self.searches += 1
-        if value < math.inf and self._is_champion(point, value):
-            self._has_converged = True  # two searches that end alike did not end by chance
-            self._confirmations += 1
-            self._fruitless += wide
-        elif value < (self._champion[1] if self._champion else math.inf):
-            self._has_rivals, self._has_converged = self._has_converged, converged
-            self._champion = point.copy(), value
-            self._confirmations = self._fruitless = 0
-        else:
-            self._has_rivals |= not given_up
-            self._fruitless += wide
+        self.searches.add(
+            point, value, self._slack, converged=converged, wide=wide, given_up=given_up
+        )
         if self._has_run_away():
             self.halt(Stop.UNBOUNDED)
-        elif self.most_restarts is not None and self.searches > self.most_restarts:
+        elif self.most_restarts is not None and self.searches.count > self.most_restarts:
             self.halt(Stop.RESTARTS)
         elif self.stops_by_itself or (final and self.target == -math.inf):
             self._stop_if_settled(final)
 
     def _stop_if_settled(self, final: bool) -> None:
-        is_confirmed = self._confirmations >= CONFIRMATIONS
-        is_confirmed &= (
-            not self.variables.is_whole.any()
-        )  # many integers are as good a place to end
         if final:
             self.halt(Stop.ENDED)
         elif not self._has_varied:
             if self.evaluations > _BLANK_SHARE * self.budget:
                 self.halt(Stop.SETTLED)
         elif self.estimate:
-            if self.searches > _NOISY_RESTARTS:
+            if self.searches.count > _NOISY_RESTARTS:
                 self.halt(Stop.SETTLED)
-        elif self._fruitless >= _FRUITLESS or (
-            is_confirmed and self._has_converged and not self._has_rivals
-        ):
+        elif self.searches.are_settled:
             self.halt(Stop.SETTLED)
 
     def recommended(self) -> tuple[np.ndarray, float]:
@@ -212,8 +188,8 @@ class Course:
 
     def _is_converged(self) -> bool:
         """Whether a search has converged at the best point."""
-        best = self.variables.searched(self._best_x), self.best_value
-        return self._has_converged and self._has_varied and self._is_champion(*best)
+        best = self.variables.searched(self._best_x), self.best_value, self._slack
+        return self.searches.has_converged and self._has_varied and self.searches.is_champion(*best)
 
     def _verdict(self) -> tuple[int, str]:
         stop = self.stop
@@ -254,7 +230,7 @@ class Course:
             x=x,
             nfev=self.evaluations,
             nit=self.batches,
-            restarts=self.searches - has_ended,
+            restarts=self.searches.count - has_ended,
             seed=self.seed,
             history=history,
         )

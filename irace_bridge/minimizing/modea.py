@@ -116,7 +116,7 @@ class ModeaRun:
             self._watch(box, points, values)
             if self._is_noisy is None and not self._seen and course.best_value < math.inf:
                 x, best = course.recommended()
-                self._is_noisy = abs(evaluate(x[None])[0] - best) > NOISE * abs(best)
+                self._is_noisy = NOISE * abs(best) < abs(evaluate(x[None])[0] - best) < math.inf
             if course.stop:
                 raise _Finished
             self._is_over = False

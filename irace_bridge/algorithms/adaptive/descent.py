@@ -13,7 +13,15 @@ from irace_bridge.algorithms.adaptive.linear import (
     times_upper,
 )
 from irace_bridge.algorithms.adaptive.model import fit, has_model, outer_sum
-from irace_bridge.algorithms.adaptive.points import HUGE, TINY, is_lower, propose, rounding, spacing
+from irace_bridge.algorithms.adaptive.points import (
+    HUGE,
+    PLATEAU,
+    TINY,
+    is_lower,
+    propose,
+    rounding,
+    spacing,
+)
 from irace_bridge.algorithms.adaptive.restarts import end_search, is_hopeless
 from irace_bridge.algorithms.adaptive.shape import follow_hessian
 from irace_bridge.algorithms.adaptive.state import (
@@ -33,7 +41,8 @@ from irace_bridge.compilation import compiled
 
 _GOOD = 0.1  # the share of its forecast that a good step gains
 _VISIBLE = 1e6  # times the rounding: a tie where that much was forecast is a plateau
-_SHORTEST_PROBE = 1e-11
+_SHORTEST_PROBE = 1e-11  # longer ones that find nothing may just have overshot
+_LONG_SHARE = 0.3  # of the steps, where there are integers
 _EXACT = 0.01  # a step whose gain is this near its forecast shows that the model holds far out
 _LEAP = 8.0  # and the radius then grows by this
 
@@ -104,7 +113,7 @@ def _add_probes(s: Search, count: int) -> None:
 def _reach(s: Search) -> float:
     """The radius, or now and then one that lets any integer change."""
     radius = s.descent.radius
-    if s.has_grid and (s.descent.futile_steps or uniform(s.random) < 0.3):
+    if s.has_grid and (s.descent.futile_steps or uniform(s.random) < _LONG_SHARE):
         for j in range(s.n):
             variance = 0.0
             for i in range(j + 1):
@@ -149,7 +158,7 @@ def tell_step(s: Search) -> None:
     gain = descent.from_value - s.values[0]
     ratio = gain / descent.forecast
     if not gain and descent.forecast > _VISIBLE * rounding(s.local_value) and not s.has_grid:
-        descent.met_plateau = descent.length * s.shape.longest > 1e-4
+        descent.met_plateau = descent.length * s.shape.longest > PLATEAU
     is_good = ratio > _GOOD
     descent.success += 0.2 * (is_good - descent.success)
     descent.pace = 0.7 * descent.pace + max(gain, 0.0)

@@ -13,7 +13,15 @@ from irace_bridge.algorithms.adaptive.linear import (
 )
 from irace_bridge.algorithms.adaptive.model import fit, forecast
 from irace_bridge.algorithms.adaptive.noise import ask_repeats, tell_repeats
-from irace_bridge.algorithms.adaptive.points import HUGE, TINY, allowed, is_lower, propose, spacing
+from irace_bridge.algorithms.adaptive.points import (
+    HUGE,
+    PLATEAU,
+    TINY,
+    allowed,
+    is_lower,
+    propose,
+    spacing,
+)
 from irace_bridge.algorithms.adaptive.restarts import end_search, is_hopeless
 from irace_bridge.algorithms.adaptive.shape import MOST_STRETCH, follow_hessian
 from irace_bridge.algorithms.adaptive.state import (
@@ -30,7 +38,6 @@ from irace_bridge.algorithms.native.ordering import argsort
 from irace_bridge.algorithms.native.randomness import normal, uniform
 from irace_bridge.compilation import compiled
 
-_PLATEAU = 1e-4  # with longer steps, equal values are a plateau and not convergence
 _ESCAPES = 4  # doublings of the step size, to get off one
 
 
@@ -157,7 +164,7 @@ def _ending(s: Search) -> int:
         return DIVERGED
     if reach < TINY:
         return CONVERGED
-    if es.flat >= es.lambda_ and es.escapes < _ESCAPES and reach > _PLATEAU:
+    if es.flat >= es.lambda_ and es.escapes < _ESCAPES and reach > PLATEAU:
         es.sigma, es.flat, es.escapes = 2 * es.sigma, 0, es.escapes + 1
     if es.flat >= 2 * es.lambda_:
         return FLAT

@@ -44,7 +44,7 @@ def _widen_scales(s: Search) -> bool:
         if 0 < change < _WIDENING * rounding(s.values[0]) and math.isinf(s.upper[j] - s.lower[j]):
             s.wide_scale[j] = max(s.wide_scale[j], _WIDENING * was)
         if change <= _WIDENING * rounding(s.values[0]) or change < largest / _WIDENING < math.inf:
-            s.scale[j] = min(_WIDENING * was, s.wide_scale[j])
+            s.narrow_scale[j] = s.scale[j] = min(_WIDENING * was, s.wide_scale[j])
         has_widened |= s.scale[j] != was
     return has_widened
 

@@ -9,6 +9,7 @@ from irace_bridge.compilation import compiled, inlined
 
 _ROUNDING = 2.0**-50  # four units in the last place
 HUGE = 1e30  # a step that shows the objective to have no lower bound
+PLATEAU = 1e-4  # after longer steps, equal values are a plateau and not convergence
 TINY = 1e-14  # a step that counts as none, in units of `scale`
 
 

@@ -26,6 +26,7 @@ from irace_bridge.compilation import compiled, inlined
 
 _LOCAL, _WIDE = 0, 1
 _NEIGHBOURS = 10  # local searches after each gain, where there are integers to change
+_NEIGHBOUR_SHARE = 0.6
 _SPREAD = 1.5  # of restarts around the start, in scales: that of a uniform draw in the usual box
 
 
@@ -105,7 +106,8 @@ def ask_repeat(s: Search) -> None:
 
 @compiled
 def tell_repeat(s: Search) -> None:
-    s.is_noisy = abs(s.values[0] - s.restarts.rival) > NOISE * abs(s.restarts.rival)
+    # An evaluation that fails now and then is no noise.
+    s.is_noisy = NOISE * abs(s.restarts.rival) < abs(s.values[0] - s.restarts.rival) < math.inf
     s.phase = RESTART
 
 
@@ -147,7 +149,7 @@ def _start_local(s: Search) -> None:
         near = s.best_point[j] + radius * s.scale[j] * normal(s.random)
         s.evolution.mean[j] = near if is_near else _anywhere(s, j)
     sigma *= min(radius, 1.0) if is_near else 1.0
-    if s.has_grid and s.best_value < math.inf and s.n > 1 and uniform(s.random) < 0.6:
+    if s.has_grid and s.best_value < math.inf and s.n > 1 and uniform(s.random) < _NEIGHBOUR_SHARE:
         _hold_a_neighbour(s)
     start_search(s, sigma, settings.population_factor * _usual_population(s))
 
@@ -193,11 +195,11 @@ def restart(s: Search) -> None:
         _wide_is_due(s) and not (s.has_grid and _has_just_gained(s))
     )
     steer(s)
-    if not s.is_noisy:
-        copy(s.wide_scale if s.restarts.count % 2 else s.narrow_scale, s.scale, s.n)
     if s.is_noisy:
         _go_on_in_noise(s)
-    elif s.restarts.is_wide:
+        return
+    copy(s.wide_scale if s.restarts.count % 2 else s.narrow_scale, s.scale, s.n)
+    if s.restarts.is_wide:
         _start_wide(s)
     else:
         _start_local(s)
