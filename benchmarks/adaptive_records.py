@@ -13,7 +13,7 @@ from scipy.stats import gmean
 
 import irace_bridge
 
-SETUP = {"instances": "101-115", "target": 1e-7, "run_budget": "100000d", "runs": 24 * 15}
+SETUP = {"instances": "131-145", "target": 1e-7, "run_budget": "100000d", "runs": 24 * 15}
 SHOWN = ["BIPOP-CMA-ES", "lq-CMA-ES", "best-2023"]
 
 

@@ -68,7 +68,7 @@ def anytime(function, runs=40, **options):
     [
         ("model", 10, 3),
         ("hessian", 10, 1.5),
-        ("descent", "8,9,12", 1.2),
+        ("descent", "1,5,13,14", 1.2),
         ("warps", 13, 1.3),
         ("sweep", 3, 5),
         ("local_restarts", "21,22", 1.15),
@@ -169,17 +169,17 @@ def test_every_tuner_tunes_it(tuner):
 
 
 def test_a_winner_is_better_and_goes_wherever_a_candidate_does():
-    common = "-f", 7, "--algorithm", "adaptive"
+    common = "-f", 2, "--algorithm", "adaptive"
     tuned = bridge_json("tune", *common, "--tuner", "hybrid", "--budget", 1_500, "--out", "won")
     assert tuned["verdict"] == "better"
     again = bridge_json("run", *common, "--config", "won")
     assert again["ert"] == tuned["verified"]["ert"]
     winner = irace_bridge.load("won").candidate
     by_folder, by_text, default = (
-        irace_bridge.minimize(7, each, instances=1) for each in ("won", winner.as_option(), None)
+        irace_bridge.minimize(2, each, instances=1) for each in ("won", winner.as_option(), None)
     )
     assert by_folder.nfev == by_text.nfev != default.nfev
-    table = irace_bridge.benchmark(7, {"won": "won", "typed": winner.as_option()}, progress=False)
+    table = irace_bridge.benchmark(2, {"won": "won", "typed": winner.as_option()}, progress=False)
     assert table.summary["cost"].nunique() == 1
     page = irace_bridge.report("won", progress=False).read_text()
     assert "--algorithm=adaptive" in page

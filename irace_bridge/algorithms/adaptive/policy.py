@@ -13,6 +13,7 @@ from irace_bridge.compilation import compiled, inlined
 _IS_LOG = np.array([each.log for each in SETTINGS.values()])
 _LOW, _HIGH = np.array([each.ends for each in SETTINGS.values()]).T.copy()
 _IS_STEERED = np.array([bool(each.reads) for each in SETTINGS.values()])
+_LONG_RUN = 5_000  # evaluations for each dimension; training went to 1,000
 _PARTS_AT, _WEIGHTS_AT = len(SETTINGS), len(SETTINGS) + len(PARTS)
 
 
@@ -42,12 +43,21 @@ def switch_parts(s: Search) -> None:
 
 @inlined
 def _evolve_as_usual(s: Search) -> None:
-    """The policy was trained with a model at hand, and is too hasty without one."""
+    """The policy was trained on short runs with a model, and is too hasty elsewhere."""
     settings = s.settings
     settings.parent_share = 0.5
     settings.population_factor = settings.c1_factor = settings.cmu_factor = settings.active = 1.0
     settings.csigma_factor = settings.damping_factor = settings.path_target = 1.0
     settings.stagnation = 2.0
+    settings.evolution_hessian = 0.0  # on a rugged landscape, it would fit the shape to noise
+
+
+@inlined
+def _restart_as_usual(s: Search) -> None:
+    """In a long run, what is left to solve needs large populations that take their time."""
+    settings = s.settings
+    settings.local_share, settings.population_growth = min(settings.local_share, 0.2), 2.0
+    settings.wide_sigma, settings.sigma_spread, settings.wide_hope = 1.3, 1.2, 30.0
 
 
 @compiled
@@ -59,5 +69,8 @@ def steer(s: Search) -> None:
             position = s.row[i] + total(load_lanes(s.row, _WEIGHTS_AT + LANES * i) * features)
             value = _LOW[i] + (_HIGH[i] - _LOW[i]) * min(max(position, 0.0), 1.0)
             settings[i] = math.exp(value) if _IS_LOG[i] else value
-    if s.is_noisy or s.n > MODEL_DIMENSIONS:
+    is_long = s.evaluations > _LONG_RUN * s.n
+    if is_long:
+        _restart_as_usual(s)
+    if s.is_noisy or s.n > MODEL_DIMENSIONS or (is_long and s.restarts.is_wide):
         _evolve_as_usual(s)
