@@ -13,7 +13,7 @@ import numpy as np
 from modea import Sampling
 from numpy.testing import assert_allclose
 
-from irace_bridge.algorithms.modea.compiled.engine import Workspace
+from irace_bridge.algorithms.modea.compiled.engine import LaneWorkspace
 from irace_bridge.algorithms.modea.compiled.run import start_run
 from irace_bridge.algorithms.modea.compiled.state import HALTON, NORMALS_AHEAD, SOBOL
 from irace_bridge.algorithms.modea.compiled.worker import IDLE, advance_all
@@ -46,7 +46,7 @@ class Kernel:
         self.evaluated = []
         self._objective = ctypes.CFUNCTYPE(None, ctypes.c_void_p, DOUBLES, DOUBLES)(objective)
         self._control, self._row = np.zeros(2, np.int64), np.array(candidate.row)
-        self._workspace = Workspace(problem, self._control, print)
+        self._workspace = LaneWorkspace(problem, self._control, print)
         self._workspace.load_tables({SOBOL, HALTON})
         self._workspace.worker.run_in_lane = [0] + 7 * [IDLE]
         es = self.es = self._workspace.states[0]

@@ -4,6 +4,7 @@ A field `Annotated[Floats, "n"]` or `Annotated[Matrix, "points", "n"]` names its
 padded with zeros to whole vectors.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
@@ -43,7 +44,7 @@ class Sized:
         for path, kind, names in _arrays_in(declaration):
             *rows, length = (sizes[name] for name in names)
             width = max(-(-length // LANES), 1) * LANES
-            whole = aligned_zeros(int(np.prod([*rows, width])), int if kind is Ints else float)
+            whole = aligned_zeros(math.prod([*rows, width]), int if kind is Ints else float)
             self.arrays[".".join(path)] = whole.reshape(*rows, width)[..., :length]
             self._owned.append(whole)
             self._addresses[path] = whole.ctypes.data
