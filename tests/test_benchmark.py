@@ -195,7 +195,7 @@ def test_a_cluster_makes_and_keeps_the_same_runs(made):
     ("optimizers", "message"),
     [
         (None, "list some optimisers"),
-        ("pycmaa", "An optimiser is modea, pycma"),
+        ("pycmaa", "An optimiser is modea, adaptive, pycma"),
         ("modea,modea", "two optimisers are called modea"),
         (lambda objective: None, "must be a function optimize"),
         (lambda *_: None, "without calling the objective"),
