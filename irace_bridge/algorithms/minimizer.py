@@ -3,15 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from irace_bridge.algorithms.measures import Anytime, Aocc, BestDistance, BestValue, Ert
-from irace_bridge.core.algorithm import BaseAlgorithm
+from irace_bridge.core.algorithm import BaseAlgorithm, Reply
 from irace_bridge.core.candidate import BaseCandidate
 from irace_bridge.core.measures import Measure
-from irace_bridge.core.runs import finished
+from irace_bridge.core.runs import Outcome, finished
 from irace_bridge.core.seeds import Purpose, run_seeds
 from irace_bridge.core.tally import Tally
 from irace_bridge.problems.base import Instance, Problem
@@ -97,6 +97,11 @@ class Minimizer(BaseAlgorithm):
     @abstractmethod
     def trace(self, candidate: BaseCandidate, instance: int, seed: int) -> Trace:
         """One uncapped run again, in this process."""
+
+    def outcome(self, reply: Reply, cap: float) -> Outcome:
+        if reply.error:
+            raise reply.error
+        return cast(Outcome, reply.value)
 
     def phases(self, candidate: BaseCandidate) -> Phases | None:
         return None

@@ -17,10 +17,7 @@ from irace_bridge.minimizing.calls import Calls
 from irace_bridge.minimizing.course import Course, Stop
 from irace_bridge.minimizing.known import check_optimum, known_facts
 from irace_bridge.minimizing.variables import Variables, clipped
-
-
-class _Over(BaseException):
-    """Raised through the algorithm once the run has a reason to stop."""
+from irace_bridge.problems.counting import RunOver
 
 
 def _listener(callback: Callable[..., Any], course: Course) -> Callable[[], None]:
@@ -137,9 +134,7 @@ def minimize(
 
         if batch != USUAL_BATCH:
             raise UserError("a batch of modea is a generation; set the candidate's `population`")
-        run = ModeaRun(
-            Candidate.parse(chosen), course, engine or "compiled", str(protocol), known.optimum
-        )
+        run = ModeaRun(Candidate.parse(chosen), course, engine or "compiled", str(protocol))
 
     with closing(Calls(known.objective, args, workers, vectorized, course)) as calls:
 
@@ -148,14 +143,14 @@ def minimize(
             if listen and course.best_value < np.inf:
                 listen()
             if course.stop:
-                raise _Over
+                raise RunOver
             return values
 
         try:
             if not variables.count:
                 evaluate(variables.for_user(np.empty((1, 0))))
             run.drive(evaluate)
-        except _Over:
+        except RunOver:
             pass
         except BaseException as error:
             course.halt(Stop.INTERRUPTED)

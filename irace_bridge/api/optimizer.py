@@ -2,7 +2,6 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from irace_bridge.algorithms.adaptive.candidate import (
 )
 from irace_bridge.algorithms.adaptive.parameters import USUAL_BATCH
 from irace_bridge.algorithms.modea.candidate import Candidate
-from irace_bridge.api.winners import is_saved, load
+from irace_bridge.api.winners import unwrapped
 from irace_bridge.core.candidate import BaseCandidate
 from irace_bridge.core.seeds import MAX_SEED
 from irace_bridge.errors import UserError, whole_number
@@ -28,12 +27,10 @@ def optimizer_candidate(given: Any) -> BaseCandidate:
     """Of either algorithm, and also from a tuning's result, folder or file."""
     if isinstance(given, np.ndarray | list | tuple | float):
         raise UserError("the second argument is a candidate; give a start point as x0=...")
-    if is_saved(given):
-        given = load(given)
-    given = given.candidate if hasattr(given, "verdict") else given
+    given = unwrapped(given)
     if given is None or is_adaptive(given):
         return adaptive_candidate({} if given is None else given)
-    if isinstance(given, Mapping) and type(given) is BaseCandidate:
+    if type(given) is BaseCandidate:
         raise UserError("that winner was not tuned to minimise a function")
     return Candidate.parse(given)
 

@@ -123,8 +123,12 @@ def is_saved(given: object) -> bool:
     return "/" in given or given.endswith(".json") or is_folder
 
 
-def candidate_from(algorithm: BaseAlgorithm, given: Any) -> BaseCandidate:
-    """Also from a tuning's result, folder or file."""
+def unwrapped(given: Any) -> Any:
+    """The candidate of a tuning's result, folder or file. Anything else stays as it is."""
     if is_saved(given):
         given = load(given)
-    return algorithm.candidate(given.candidate if hasattr(given, "verdict") else given)
+    return given.candidate if hasattr(given, "verdict") else given
+
+
+def candidate_from(algorithm: BaseAlgorithm, given: Any) -> BaseCandidate:
+    return algorithm.candidate(unwrapped(given))

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Sequence
 from enum import Enum
-from numbers import Real
 
 import numpy as np
 from scipy.optimize import OptimizeResult
 
-from irace_bridge.errors import UserError
 from irace_bridge.minimizing.searches import Searches
 from irace_bridge.minimizing.variables import Variables
+from irace_bridge.problems.create import check_target
 
 _NO_GAIN, _LEAST_GAINS = 1e-6, 20  # a share of what the later half of the improvements gained
 _RUNAWAY = 1e20  # times a variable's scale and its start
@@ -47,8 +46,7 @@ class Course:
         seed: int,
     ) -> None:
         """With an optimum, the target is a distance from it."""
-        if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
-            raise UserError(f"the target must be a finite number, such as 1e-8, not {target!r}")
+        check_target(target, knows_optimum=optimum is not None)
         self.variables, self.budget, self.seed = variables, budget, seed
         self.optimum, self.target = optimum, -math.inf if target is None else target
         self.most_restarts, self.most_batches = most_restarts, math.inf

@@ -39,8 +39,6 @@ def known_facts(
     if is_plain and not libraries.bbob_numbers(function):
         if optimum is not None:
             [optimum], target = optima_of(optimum, 1), FINAL_TARGET if target is None else target
-            if isinstance(target, int | float) and target < 0:
-                raise UserError("with an optimum the target is a distance to it, so not negative")
         return Known(function, bounds, dimension, optimum, target)
     options = {"instances": instances, "target": target, "run_budget": run_budget}
     problem, *others = make_problems(

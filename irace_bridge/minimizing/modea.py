@@ -7,7 +7,6 @@ open end or a `sigma0`, the box has no walls instead, and bounds reflect what pa
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -19,31 +18,16 @@ from irace_bridge.core.seeds import Purpose, run_seeds
 from irace_bridge.errors import UserError
 from irace_bridge.minimizing.course import Course
 from irace_bridge.problems.base import BOX, MAX_DIMENSION, Problem
+from irace_bridge.problems.counting import RunOver
 from irace_bridge.problems.own import OwnInstance
 
 _STILL = 1e-11  # in the box: points this close have converged
 _FLAT = 2.0**-46  # of the values, likewise
 
 
-class _Finished(BaseException):
-    pass
-
-
 class ModeaRun:
-    def __init__(
-        self,
-        candidate: Candidate,
-        course: Course,
-        engine: str,
-        protocol: str,
-        optimum: float | None,
-    ) -> None:
-        self._course, self._engine, self._protocol, self._optimum = (
-            course,
-            engine,
-            protocol,
-            optimum,
-        )
+    def __init__(self, candidate: Candidate, course: Course, engine: str, protocol: str) -> None:
+        self._course, self._engine, self._protocol = course, engine, protocol
         self._variables = variables = course.variables
         if variables.count == 1 or variables.count > MAX_DIMENSION:
             raise UserError(
@@ -118,7 +102,7 @@ class ModeaRun:
                 x, best = course.recommended()
                 self._is_noisy = NOISE * abs(best) < abs(evaluate(x[None])[0] - best) < math.inf
             if course.stop:
-                raise _Finished
+                raise RunOver
             self._is_over = False
 
         def objective(x: np.ndarray) -> float:
@@ -128,7 +112,7 @@ class ModeaRun:
                 prepare(x[None])
             return self._ready.popleft()
 
-        instance = OwnInstance(objective, variables.count, "1", self._optimum or 0.0, -math.inf)
+        instance = OwnInstance(objective, variables.count, "1", course.optimum or 0.0, -math.inf)
         problem = Problem(
             "minimize",
             (instance,),
@@ -141,7 +125,7 @@ class ModeaRun:
                 "instances": [1],
                 "run_budget": 1,
             },
-            knows_optimum=self._optimum is not None,
+            knows_optimum=course.optimum is not None,
             start=self._start(),
             has_walls=self._has_walls,
             prepare=prepare,
@@ -151,8 +135,7 @@ class ModeaRun:
         if variables.has_start:  # modea would never evaluate it
             evaluate(variables.for_user(variables.start[None]))
         [seed] = run_seeds(Purpose.VERIFICATION, course.seed, 0, 1).tolist()
-        with suppress(_Finished):
-            modea.job()(self._candidate, 0, seed, course.budget + 1)
+        modea.job()(self._candidate, 0, seed, course.budget + 1)
 
 
 def _folded(excess: np.ndarray, period: np.ndarray) -> np.ndarray:

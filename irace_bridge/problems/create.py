@@ -62,6 +62,13 @@ def is_own(function: object) -> bool:
     return callable(function) or (isinstance(function, Sequence) and any(map(callable, function)))
 
 
+def check_target(target: float | None, knows_optimum: bool = False) -> None:
+    if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
+        raise UserError(f"the target must be a finite number, such as 1e-8, not {target!r}")
+    if knows_optimum and target is not None and target < 0:
+        raise UserError("with a known optimum the target is a distance to it, so not negative")
+
+
 def make_problem(
     function: Function,
     dimension: int | None = None,
@@ -75,8 +82,7 @@ def make_problem(
 ) -> Problem:
     """BBOB functions by number, or the user's own objectives, given or named as `module:name`."""
     protocol = one_of("protocol", str(protocol), PROTOCOLS)
-    if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
-        raise UserError(f"the target must be a finite number, such as 1e-8, not {target!r}")
+    check_target(target)
     if measure is not None and one_of("measure", measure, MEASURES) != "ert" and target is not None:
         raise UserError(f"a target is for the measure ert; leave it out for {measure}")
     options = _Options(dimension, instances, target, run_budget, protocol, measure)
@@ -130,8 +136,7 @@ class _Options:
         dimension = whole_number("dimension", dimension, 2, MAX_DIMENSION)
         measure = self.measure_for(knows_optimum)
         is_implied = measure == replace(self, measure=None).measure_for(knows_optimum)
-        if knows_optimum and self.target is not None and self.target < 0:
-            raise UserError("with a known optimum the target is a distance to it, so not negative")
+        check_target(self.target, knows_optimum)
         return {
             "function": function,
             "dimension": dimension,

@@ -8,37 +8,22 @@ import numpy as np
 from irace_bridge.algorithms.adaptive.linear import copy
 from irace_bridge.algorithms.adaptive.search import advance
 from irace_bridge.algorithms.adaptive.state import Search
-from irace_bridge.algorithms.native.curves import cost_of, note_improvement
+from irace_bridge.algorithms.native.curves import Progress, cost_of, note_improvement
 from irace_bridge.algorithms.native.pointers import (
     Floats,
     Ints,
     call_objective,
     fetch_and_increment,
 )
-from irace_bridge.algorithms.native.structs import Struct
 from irace_bridge.algorithms.native.threads import STOP
 from irace_bridge.compilation import EntryPoint, compiled
 from irace_bridge.core.runs import CUT_OFF, FINISHED, PENDING
 
 
-class Worker(Struct):
+class Worker(Progress):
     control: Ints  # shared between threads: the next run to take, and a flag to stop
     runs_done: Annotated[Ints, 1]
     n: int
-    measure: int
-    budget: int
-    objective: int
-    context: int
-    optimum: float
-    target: float
-    cap: int
-    evaluations: int
-    precision: float
-    curve_sum: float
-    targets_reached: int
-    tracing: int
-    trace: Floats  # evaluation and precision at each improvement
-    trace_length: int
     given: Annotated[Floats, "n"]  # the objective may change what it is given
     best_point: Annotated[Floats, "n"]
 
@@ -52,14 +37,9 @@ def _evaluate(run: Worker, s: Search) -> bool:
         run.evaluations += 1
         precision = s.values[k] - run.optimum
         if precision < run.precision:
+            note_improvement(run, precision)
             if run.tracing:
-                at = 2 * run.trace_length
-                run.trace[at], run.trace[at + 1] = run.evaluations, precision
-                run.trace_length += 1
                 copy(s.points[k], run.best_point, s.n)
-            if run.measure:
-                note_improvement(run, precision)
-            run.precision = precision
         if precision <= run.target or run.evaluations >= run.cap or run.control[STOP]:
             return False
     return True

@@ -1,25 +1,33 @@
 """The twins of `problems.curves`, which add up as a run goes."""
 
 import math
-from typing import Protocol
 
-from irace_bridge.compilation import compiled
+from irace_bridge.algorithms.native.pointers import Floats
+from irace_bridge.algorithms.native.structs import Struct
+from irace_bridge.compilation import compiled, inlined
 from irace_bridge.core.measures import MISS_PENALTY
 from irace_bridge.problems.curves import DECADES, FINAL_TARGET, FIRST_TARGET, TARGETS
 
 ANYTIME, AOCC = 1, 2  # in `measure`, where 0 stands for the precision itself
 
 
-class Progress(Protocol):
-    """The fields that a kernel keeps for a run."""
+class Progress(Struct):
+    """What each kernel keeps of the run under way."""
 
-    n: int
     measure: int
     budget: int
+    objective: int
+    context: int
+    optimum: float
+    target: float
+    cap: int
     evaluations: int
     precision: float
     curve_sum: float
     targets_reached: int
+    tracing: int
+    trace: Floats  # evaluation and precision at each improvement
+    trace_length: int
 
 
 def measure_code(measure: str) -> int:
@@ -27,7 +35,7 @@ def measure_code(measure: str) -> int:
 
 
 @compiled
-def note_improvement(es: Progress, precision: float) -> None:
+def _add_to_curve(es: Progress, precision: float) -> None:
     if es.measure == ANYTIME:
         while es.targets_reached < len(TARGETS) and precision <= TARGETS[es.targets_reached]:
             es.curve_sum += math.log(max(es.evaluations, es.n))
@@ -36,6 +44,16 @@ def note_improvement(es: Progress, precision: float) -> None:
         before = min(max(es.precision, FINAL_TARGET), FIRST_TARGET)
         after = min(max(precision, FINAL_TARGET), FIRST_TARGET)
         es.curve_sum += math.log10(before / after) * (es.budget + 1 - es.evaluations)
+
+
+@inlined
+def note_improvement(es: Progress, precision: float) -> None:
+    if es.tracing:
+        es.trace[2 * es.trace_length], es.trace[2 * es.trace_length + 1] = es.evaluations, precision
+        es.trace_length += 1
+    if es.measure:
+        _add_to_curve(es, precision)
+    es.precision = precision
 
 
 @compiled

@@ -2,11 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from irace_bridge.algorithms.dimensions import EachDimension
 from irace_bridge.algorithms.minimizer import Minimizer, Trace
-from irace_bridge.core.algorithm import Engine, Reply
+from irace_bridge.core.algorithm import Engine
 from irace_bridge.core.candidate import BaseCandidate
 from irace_bridge.core.runs import Outcome, new_runs
 from irace_bridge.problems.base import Problem
@@ -51,11 +51,6 @@ class CompiledMinimizer(Minimizer):
         if part not in self._single:
             self._single[part] = self._engine(self.problems[part], jobs=1)
         return self._single[part]
-
-    def outcome(self, reply: Reply, cap: float) -> Outcome:
-        if reply.error:
-            raise reply.error
-        return cast(Outcome, reply.value)
 
     def trace(self, candidate: BaseCandidate, instance: int, seed: int) -> Trace:
         part, place = self.located[instance]

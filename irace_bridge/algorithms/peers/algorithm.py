@@ -10,7 +10,6 @@ from irace_bridge.algorithms.loading import is_importable
 from irace_bridge.algorithms.minimizer import Minimizer, Trace
 from irace_bridge.algorithms.peers import PEERS, Optimize, load_peer
 from irace_bridge.algorithms.peers.referee import refereed_run
-from irace_bridge.core.algorithm import Reply
 from irace_bridge.core.candidate import BaseCandidate
 from irace_bridge.core.runs import Outcome, new_runs
 from irace_bridge.core.signatures import source_signature
@@ -79,11 +78,6 @@ class Outsider(Minimizer):
             "best_point": counted.best_point.tolist(),
         }
         return counted.outcome._replace(trace=trace)
-
-    def outcome(self, reply: Reply, cap: float) -> Outcome:
-        if reply.error:
-            raise reply.error
-        return cast(Outcome, reply.value)
 
     def trace(self, candidate: BaseCandidate, instance: int, seed: int) -> Trace:
         [run] = new_runs(0, instance, seed, self.run_limits[instance])

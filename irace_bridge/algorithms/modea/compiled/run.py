@@ -50,13 +50,10 @@ def _evaluate(es: State, points: Rows, index: int) -> float:
     es.evaluations += 1
     es.used += 1
     precision = value - es.optimum
-    if es.tracing and precision < es.precision:
-        es.trace[2 * es.trace_length], es.trace[2 * es.trace_length + 1] = es.evaluations, precision
-        es.trace_length += 1
-        es.best_point = es.latest_point
-    if es.measure and precision < es.precision:
+    if precision < es.precision:
         note_improvement(es, precision)
-    es.precision = min(es.precision, precision)
+        if es.tracing:
+            es.best_point = es.latest_point
     es.finished = (precision <= es.target) | (es.evaluations >= es.cap) | (es.control[STOP] != 0)
     return value
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from irace_bridge.algorithms.modea.parameters import MAX_POPULATION, PARAMETERS, STAGE
+from irace_bridge.algorithms.native.curves import Progress
 from irace_bridge.algorithms.native.pointers import (
     LANES,
     Each,
@@ -52,11 +53,9 @@ class Sampler(Struct):
     block: Annotated[Rows, MAX_POPULATION]
 
 
-class State(Struct):
+class State(Progress):
     # The problem, set once by the engine.
-    budget: int
     normal_start: int
-    measure: int
     has_bounds: int
     lower: Vector
     upper: Vector
@@ -75,20 +74,8 @@ class State(Struct):
     settings: Settings  # whichever of the two is in force
     switched: int
     samplers_differ: int
-    objective: int
-    context: int
-    optimum: float
-    target: float
-    cap: int
-    evaluations: int
-    precision: float
-    curve_sum: float
-    targets_reached: int
     finished: int
     awaits_axes: int
-    tracing: int
-    trace: Floats  # evaluation and precision at each improvement
-    trace_length: int
     latest_point: Vector
     best_point: Vector
     starts: Annotated[Generator, 1]  # its own, so that a seed starts all candidates alike
