@@ -10,8 +10,8 @@ WORKDIR /opt/irace-bridge
 COPY . .
 # Image layers keep whole seconds only, and numba compiles again if a source's time has changed.
 RUN sh scripts/make_env.sh /opt/conda '.[dask]' \
- && find /opt/conda/lib/python3.12/site-packages/irace_bridge -name '*.py' -exec touch -d @0 {} + \
- && /opt/conda/bin/python -m compileall -q /opt/conda/lib/python3.12/site-packages/irace_bridge \
+ && find /opt/conda/lib/python3.15/site-packages/irace_bridge -name '*.py' -exec touch -d @0 {} + \
+ && /opt/conda/bin/python -m compileall -q /opt/conda/lib/python3.15/site-packages/irace_bridge \
  && rm -rf .bootstrap build /root/.cache
 
 # numba files compiled code under the CPU it was made for. Every x86-64 CPU since about 2015 has

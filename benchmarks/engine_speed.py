@@ -108,7 +108,7 @@ def modcma_run(problem, modules, wrap=lambda function: function):
         budget=problem.run_budget,
         sigma0=1.0,
     )
-    c_maes.utils.set_seed(1)
+    c_maes.set_seed(1)
     optimizer = c_maes.ModularCMAES(c_maes.Parameters(settings))
     return seconds(lambda: optimizer.run(wrap(function))), function.state.evaluations
 

@@ -17,7 +17,7 @@ FUNCTIONS = range(10, 15)
 def solve(config, instance, seed):
     """The log10 of the distance to the optimal value, down to 1e-8."""
     problem = ioh.get_problem(*instance, DIMENSION)  # made here, as it cannot be pickled
-    c_maes.utils.set_seed(seed)
+    c_maes.set_seed(seed)
     settings = c_maes.settings_from_dict(
         DIMENSION, **config, budget=EVALUATIONS, lb=problem.bounds.lb, ub=problem.bounds.ub
     )

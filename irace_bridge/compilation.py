@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from filelock import FileLock
@@ -19,8 +19,6 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SHARED_SOURCES = (
     "algorithms/modea/parameters.py",
@@ -62,19 +60,19 @@ class _Step(CPUDispatcher):  # type: ignore[misc]
         return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
 
 
-def _step(function: Function, **options: bool) -> Function:
+def _step[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     # Division by zero gives inf or NaN, as it does in modea's numpy.
     shared = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     options = {"nopython": True, **options}
     return cast(Function, _Step(function, {}, shared | options, _StepCompiler))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a step into its callers."""
     return _step(function, forceinline=True)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a step that is large or seldom taken, and so is better called than inlined."""
     return _step(function)
 

@@ -14,7 +14,7 @@ from typing import Any
 from irace_bridge.errors import RunError, UserError
 
 _HOW_TO_GET = (
-    "run `make env` in a clone, or `conda install -c conda-forge r-irace rpy2`; "
+    "run `make env` in a clone, or `conda install -c conda-forge r-irace` and `pip install rpy2`; "
     "the other tuners need neither"
 )
 _OUR_REFUSAL = "irace-bridge: "  # from R/batch_runner.R

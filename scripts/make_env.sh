@@ -24,5 +24,7 @@ fi
 
 # irace's program finds its library from its own real path, so it must be linked and not copied.
 ln -sf ../lib/R/library/irace/bin/irace "$prefix/bin/irace"
-PATH=$prefix/bin:$PATH "$prefix/bin/python" -m pip install --quiet --root-user-action=ignore \
-    --constraint constraints.txt "$@"
+PATH=$prefix/bin:$PATH
+# rpy2 is built here, and R's headers need the compiler that came with R.
+CC=$(R CMD config CC) python -m pip install --quiet --root-user-action=ignore \
+    --constraint constraints.txt rpy2 "$@"

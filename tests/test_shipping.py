@@ -12,6 +12,7 @@ from textwrap import dedent
 import cloudpickle
 import pytest
 
+from irace_bridge.core.signatures import source_signature
 from irace_bridge.errors import UserError, whole_number
 from irace_bridge.execution.shipping import pack, unpack
 
@@ -223,3 +224,26 @@ def test_the_callers_process_is_left_as_it_was(module):
     assert mine.Solver()() == 7
     assert sys.modules["mine"] is mine
     assert not cloudpickle.list_registry_pickle_by_value()
+
+
+def test_what_a_lazy_import_names_is_sent_and_signed_like_any_other(module):
+    write("helpers_of_late.py", "def half(x): return x / 2")
+    late = module(
+        "late",
+        """
+        lazy import fractions
+        lazy import not_installed
+        lazy from helpers_of_late import half
+        def solve(rare=False):
+            return not_installed.x if rare else half(fractions.Fraction(3)).denominator
+        """,
+    )
+    before, data = source_signature(late.solve), pack(late.solve, "it")
+    assert late.solve() == 2
+    assert source_signature(late.solve) == before
+    Path("helpers_of_late.py").unlink()
+    assert result(data) == 2
+    rare = child(pack(functools.partial(late.solve, True), "it"), "plain")
+    assert b"No module named 'not_installed'" in rare.stderr
+    late.half = lambda x: x
+    assert source_signature(late.solve) != before

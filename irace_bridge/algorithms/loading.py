@@ -2,31 +2,33 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irace_bridge.core.algorithm import BaseAlgorithm
 from irace_bridge.errors import UserError
-
-if TYPE_CHECKING:
-    from irace_bridge.algorithms.minimizer import Minimizer
-    from irace_bridge.problems.base import Problem
+lazy from irace_bridge.algorithms.adaptive.algorithm import Adaptive
+lazy from irace_bridge.algorithms.function.algorithm import USED, Algorithm
+lazy from irace_bridge.algorithms.minimizer import Minimizer
+lazy from irace_bridge.algorithms.modea.algorithm import Modea
+lazy from irace_bridge.algorithms.program.algorithm import Program
+lazy from irace_bridge.problems.base import Problem
+lazy from irace_bridge.problems.create import is_own
+lazy from irace_bridge.problems.own import load
+lazy from irace_bridge.problems.sets import split_problems
 
 BUILT_IN = ("modea", "adaptive")  # each name is also the `kind` in its settings
 
 
 def built_in(
     name: str,
-    problems: "Problem | Sequence[Problem]",
-    tested: "Sequence[Problem] | None" = None,
+    problems: Problem | Sequence[Problem],
+    tested: Sequence[Problem] | None = None,
     engine: str | None = None,
-) -> "Minimizer":
+) -> Minimizer:
     if name == "modea":
-        from irace_bridge.algorithms.modea.algorithm import Modea
-
         return Modea(problems, engine or "compiled", tested)
-    from irace_bridge.algorithms.adaptive.algorithm import Adaptive
-
     if engine is not None:
         raise UserError("engine is an option of modea; leave it out")
     return Adaptive(problems, tested)
@@ -34,9 +36,6 @@ def built_in(
 
 def own_algorithm(given: Any, measure: str | None, time_limit: float | None) -> BaseAlgorithm:
     """`given` is an `Algorithm`, or its `module:name`."""
-    from irace_bridge.algorithms.function.algorithm import Algorithm
-    from irace_bridge.problems.own import load
-
     if isinstance(given, str) and ":" not in given:
         raise UserError(f"unknown algorithm {given!r}; give modea, adaptive, or module:name")
     found = load(given) if isinstance(given, str) else given
@@ -60,11 +59,6 @@ def _importable(name: str, option: str = "function") -> str:
 
 
 def _built_in(kind: str, settings: dict[str, Any], given: Any, tests: Any) -> BaseAlgorithm:
-    from dataclasses import replace
-
-    from irace_bridge.problems.create import is_own
-    from irace_bridge.problems.sets import split_problems
-
     engine, name = settings.pop("engine", None), settings.pop("function")
     if not is_own(name):
         problems, tested = split_problems(name, tests, settings)
@@ -79,8 +73,6 @@ def _built_in(kind: str, settings: dict[str, Any], given: Any, tests: Any) -> Ba
 
 
 def _function(settings: dict[str, Any], given: Any, tests: Any) -> BaseAlgorithm:
-    from irace_bridge.algorithms.function.algorithm import USED
-
     name, asked = settings["algorithm"], (settings["measure"], settings["time_limit"])
     if given is None and not is_importable(name):
         given = next((each for each in reversed(USED) if each.settings["algorithm"] == name), None)
@@ -90,8 +82,6 @@ def _function(settings: dict[str, Any], given: Any, tests: Any) -> BaseAlgorithm
 
 
 def _program(settings: dict[str, Any], given: Any, tests: Any) -> BaseAlgorithm:
-    from irace_bridge.algorithms.program.algorithm import Program
-
     return Program(settings["scenario"], settings["folder"])
 
 

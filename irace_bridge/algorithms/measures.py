@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from irace_bridge.core.measures import MeanCost, Measure, geometric_mean, penalized_times
 from irace_bridge.core.runs import finished
@@ -143,8 +144,6 @@ class BestValue(MeanCost):
         """The logarithm of each run's rank on its instance, which tells the best runs apart."""
         if not self.by_ranks:
             return None
-        import pandas as pd
-
         ranks = pd.Series(runs["cost"]).groupby(runs["instance"]).rank(pct=True)
         return np.asarray(np.log(ranks.to_numpy() + 0.01))
 

@@ -91,7 +91,7 @@ class Minimizer(BaseAlgorithm):
         return self.problems[part], self.problems[part].instances[local]
 
     @abstractmethod
-    def on(self, problems: Sequence[Problem]) -> "Minimizer":
+    def on(self, problems: Sequence[Problem]) -> Minimizer:
         """The same algorithm on other problems."""
 
     @abstractmethod
@@ -110,7 +110,7 @@ class Minimizer(BaseAlgorithm):
         return joint_settings(self.problems)
 
     @cached_property
-    def held_out(self) -> "Minimizer | None":
+    def held_out(self) -> Minimizer | None:
         tested = usual_held_out(self.problems) if self._tested is None else self._tested
         if not tested:
             return None

@@ -37,7 +37,7 @@ class ContenderRuns:
     ledger: int
 
     @classmethod
-    def read(cls, store: Store, contender: Contender, count: int) -> "ContenderRuns | None":
+    def read(cls, store: Store, contender: Contender, count: int) -> ContenderRuns | None:
         """None unless all of them are saved."""
         for ledger in saved_ledgers(store):
             is_own = canonical(ledger.algorithm) == canonical(contender.minimizer.settings)

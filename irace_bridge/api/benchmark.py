@@ -73,18 +73,34 @@ def benchmark(
 ) -> Benchmark:
     """Set optimisers side by side, on the same instances and seeds, counted at the objective.
 
-    `optimizers` is a list, text with commas, or a dict by label. Each is `adaptive`, `modea`,
-    `pycma`, `lq-cma`, `modcma`, `scipy-de`, a winner or a candidate, or your own, also as
-    `module:name`:
+    >>> table = benchmark(1, "modea,adaptive", run_budget=500, progress=False).summary
+    >>> table["optimizer"].tolist()
+    ['modea', 'adaptive']
 
-        def optimize(objective, bounds, budget, seed): ...
+    Parameters
+    ----------
+    function
+        BBOB's numbers, "ma-bbob", or your objectives. A suite's default instances are those that a
+        default tuning holds out.
+    optimizers
+        A list, text with commas, or a dict by label. Each is `adaptive`, `modea`, `pycma`,
+        `lq-cma`, `modcma`, `scipy-de`, a winner, a candidate, or your own, also as `module:name`.
 
-    `bounds` has a (low, high) row for each coordinate, and `objective` takes one point, which is
-    clipped to your own problem's bounds. It ends the run by raising, at the target or the budget.
-    If `optimize` returns sooner, it is called again with a new seed and the budget that is left.
+        Your own is called as `optimize(objective, bounds, budget, seed)`, with a (low, high) row
+        for each coordinate. `objective` takes one point, which is clipped to your own problem's
+        bounds, and ends the run by raising. If `optimize` returns sooner, it is called again with
+        a new seed and the budget that is left.
+    runs
+        For each optimiser; by default two on each instance.
+    out
+        The folder for the results. A second call reuses each optimiser's saved runs.
+    options
+        `measure`, and those of `tune` for the problem and the work.
 
-    `runs` is for each optimiser, by default two on each instance. A suite's default instances are
-    those that a default tuning holds out. A second call reuses each optimiser's saved runs.
+    Returns
+    -------
+    Benchmark
+        With the tables `summary`, `by_dimension`, `by_function` and `frame`.
     """
     check_names(options, BenchmarkOptions.__annotations__)
     problems = _problems(function, options)

@@ -35,10 +35,32 @@ def compare(
     out: str | Path | None = None,
     **options: Unpack[TuningOptions],
 ) -> Comparison:
-    """Run each tuner on each function `repeats` times, and verify all on the same fresh seeds.
+    """Run each tuner on each function several times, and verify all on the same fresh seeds.
 
-    All get the same budget, by default that of `tune`; with `thesis_budgets`, each gets its own.
-    The same call resumes. A failed tuning is a row of the result, not an exception.
+    >>> small = {"budget": 200, "run_budget": 1_000, "progress": False}
+    >>> compare(1, ["hybrid", "random"], repeats=1, **small).frame["tuner"].tolist()
+    ['hybrid', 'random']
+
+    Parameters
+    ----------
+    function
+        As for `tune`, but each function is tuned by itself.
+    tuners
+        Their names, as a list or as text with commas.
+    repeats
+        The tunings of each function by each tuner.
+    budget, evaluations
+        The same for every tuner; by default that of `tune`.
+    thesis_budgets
+        Give each tuner its own default budget instead.
+    verification, out, options
+        As for `tune`. The same call resumes.
+
+    Returns
+    -------
+    Comparison
+        With the tables `summary`, `by_function`, `pairs` and `frame`. A failed tuning is a row of
+        `frame`, and raises nothing.
     """
     check_names(options, TuningOptions.__annotations__)
     algorithms, names = algorithms_from(function, options, separate=True), tuner_list(tuners)

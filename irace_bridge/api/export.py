@@ -46,10 +46,24 @@ def export(
     verify: bool = False,
     **options: Any,
 ) -> Path:
-    """Write saved runs into `out`, by default `export-FORMAT` in the results folder.
+    """Write saved runs in a form that other tools read, and return their folder.
 
-    `csv` has every run. `ioh` and `coco` have the verification runs of each pick and the default,
-    made again; for them, `function`, `verify` and `options` are as for `report`.
+    >>> import irace_bridge
+    >>> _ = irace_bridge.run(1, runs=10, out="sphere")
+    >>> [file.name for file in export("sphere", "csv").iterdir()]
+    ['runs.csv']
+
+    Parameters
+    ----------
+    results
+        A results folder, or a log of irace.
+    format
+        "csv" has every run. "ioh" and "coco" have the verification runs of each pick and the
+        default, made again.
+    out
+        By default `export-FORMAT` in the results folder. Nothing is overwritten.
+    function, verify, options
+        For "ioh" and "coco", as for `report`.
     """
     one_of("format", format, FORMATS)
     path = locate(results)

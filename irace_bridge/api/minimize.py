@@ -18,6 +18,8 @@ from irace_bridge.minimizing.course import Course, Stop
 from irace_bridge.minimizing.known import check_optimum, known_facts
 from irace_bridge.minimizing.variables import Variables, clipped
 from irace_bridge.problems.counting import RunOver
+lazy from irace_bridge.minimizing.adaptive import AdaptiveRun
+lazy from irace_bridge.minimizing.modea import ModeaRun
 
 
 def _listener(callback: Callable[..., Any], course: Course) -> Callable[[], None]:
@@ -124,14 +126,10 @@ def minimize(
         course.most_batches = whole_number("maxiter", maxiter, 1, 10**18)
     listen = None if callback is None else _listener(callback, course)
     if isinstance(chosen, AdaptiveCandidate):
-        from irace_bridge.minimizing.adaptive import AdaptiveRun
-
         if engine is not None:
             raise UserError("engine is an option of modea; leave it out")
         run: Any = AdaptiveRun(chosen, course, batch)
     else:
-        from irace_bridge.minimizing.modea import ModeaRun
-
         if batch != USUAL_BATCH:
             raise UserError("a batch of modea is a generation; set the candidate's `population`")
         run = ModeaRun(Candidate.parse(chosen), course, engine or "compiled", str(protocol))
@@ -176,9 +174,14 @@ def scipy_method(
     >>> optimize.minimize(optimize.rosen, [0, 0], method=scipy_method).x.round(5)
     array([1., 1.])
 
-    Its `options` are the keywords of `minimize`, and SciPy's `maxfev` and `disp`. It uses no
-    derivatives and always converges fully, so `jac`, `hess` and `tol` have no effect.
-    Constraints other than bounds are refused.
+    Parameters
+    ----------
+    fun, x0, args
+        As SciPy passes them.
+    options
+        The keywords of `minimize`, and SciPy's `maxfev` and `disp`. It uses no derivatives and
+        always converges fully, so `jac`, `hess` and `tol` have no effect. Constraints other than
+        bounds are refused.
     """
     if options.pop("constraints", None):
         raise UserError("this method takes bounds, but no other constraints; use a penalty")

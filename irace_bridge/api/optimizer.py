@@ -21,6 +21,7 @@ from irace_bridge.minimizing.calls import as_numbers
 from irace_bridge.minimizing.course import Course
 from irace_bridge.minimizing.variables import Variables
 from irace_bridge.problems.create import run_budget_of
+lazy from irace_bridge.minimizing.adaptive import AdaptiveRun
 
 
 def optimizer_candidate(given: Any) -> BaseCandidate:
@@ -65,7 +66,12 @@ class Optimizer:
     >>> optimizer.result.x.round(5)
     array([1., 2.])
 
-    The parameters are those of `minimize`, and one seed gives the same run in both.
+    Parameters
+    ----------
+    x0, sigma0, bounds, dimension, log_scale, integrality
+        The variables, as for `minimize`.
+    candidate, target, run_budget, restarts, batch, seed
+        The search, as for `minimize`. One seed gives the same run in both.
     """
 
     def __init__(
@@ -84,8 +90,6 @@ class Optimizer:
         batch: int = USUAL_BATCH,
         seed: int | None = 1,
     ) -> None:
-        from irace_bridge.minimizing.adaptive import AdaptiveRun
-
         variables = Variables(x0, sigma0, bounds, log_scale, integrality, dimension)
         chosen = optimizer_candidate(candidate)
         if not isinstance(chosen, AdaptiveCandidate):
@@ -130,7 +134,7 @@ def _places(asked: np.ndarray, given: Any) -> list[int]:
         for place, point in enumerate(np.array(given, float).reshape(asked.shape).tolist()):
             found[tuple(point)].append(place)
         return [found[tuple(point)].pop() for point in asked.tolist()]
-    except (IndexError, TypeError, ValueError):
+    except IndexError, TypeError, ValueError:
         raise UserError(
             "tell needs the points of the last ask(), all of them and unchanged; to round or "
             "limit them, give `integrality` or `bounds`"

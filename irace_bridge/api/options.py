@@ -17,6 +17,7 @@ from irace_bridge.execution.verification import MAX_RUNS
 from irace_bridge.problems.create import Function, Numbers, separate_functions
 from irace_bridge.problems.sets import recorded, split_problems
 from irace_bridge.store.database import Store
+lazy from irace_bridge.algorithms.program.algorithm import Program
 
 Subject = Function | BaseAlgorithm | None  # what a command is about
 
@@ -89,8 +90,6 @@ def algorithms_from(
         )
     of_modea = [*ProblemOptions.__annotations__, "engine", "test_instances"]
     if "scenario" in given:
-        from irace_bridge.algorithms.program.algorithm import Program
-
         _refuse(options, [*of_modea, "measure", "time_limit"], "a scenario, which has its own")
         return [Program(given["scenario"])]
     if given or isinstance(subject, BaseAlgorithm):

@@ -21,6 +21,7 @@ from irace_bridge.stock.logged import may_run
 from irace_bridge.stock.server import runs_folder
 from irace_bridge.store.folder import make_folder
 from irace_bridge.thesis.studies.page import studies_page
+lazy from irace_bridge.analysis.reports.log_page import log_page
 
 
 def _folder_page(
@@ -40,8 +41,6 @@ def _folder_page(
 def _log_page(
     path: Path, executor: Executor, options: dict[str, Any], verify: bool, runs: int | None
 ) -> Page:
-    from irace_bridge.analysis.reports.log_page import log_page
-
     log = read_log(path)
     unverified = log_page(log)
     if not (may_run(log, options, verify) and (log.elites or verify or options)):
@@ -67,11 +66,27 @@ def report(
     progress: bool = True,
     **options: Any,
 ) -> Path:
-    """Write `report.html`, with its figures and tables, for a results folder or an irace log.
+    """Write `report.html`, with its figures and tables, and return its path.
 
-    `function` and `test_instances` are needed only where they cannot be imported by name. For a
-    log, `function` and `options` such as `dimension` supply what the log does not say, and what it
-    names is run only with `verify`. `verification` is the runs that the ablation may take.
+    >>> import irace_bridge
+    >>> _ = irace_bridge.run(1, runs=10, out="sphere")
+    >>> report("sphere", progress=False).name
+    'report.html'
+
+    Parameters
+    ----------
+    results
+        A results folder, or a log of irace 4.
+    function, test_instances
+        Your objectives or algorithm, if they cannot be imported by name.
+    verify
+        Allow it to run the code that a log names.
+    verification
+        The runs that the ablation may take.
+    jobs, progress
+        The cores to use, and whether to show a progress bar.
+    options
+        What a log does not say, such as `dimension`.
     """
     path, runs = locate(results), verification_from(verification)
     asked = log_options(path, function, options)

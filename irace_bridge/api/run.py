@@ -3,9 +3,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from irace_bridge.api.options import (
     AlgorithmOptions,
@@ -27,9 +28,6 @@ from irace_bridge.execution.saving import saving
 from irace_bridge.execution.verification import MAX_RUNS, THESIS_RUNS, Verifier, whole_rounds
 from irace_bridge.store.frames import runs_frame
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _COSTLY_RUNS = 20
 
 
@@ -46,7 +44,7 @@ class RunResult(Score):
         return f"{self.candidate!r}\n{self.algorithm.measure.label}: {score_text(self)}"
 
     @cached_property
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> pd.DataFrame:
         """A row a run. Very many runs are not kept in memory, but repeated from their seeds."""
         algorithm, runs = self.algorithm, np.concatenate(self._kept_runs)
         if len(runs) < self.runs:
@@ -69,13 +67,28 @@ def run(
     out: str | Path | None = None,
     **options: Any,
 ) -> RunResult:
-    """Score one candidate, by default the default, on verification seeds.
+    """Score one candidate, on the seeds that verify a tuning.
 
     >>> run(12, config=864, c1=0.1, protocol="2019").ert < 4000
     True
 
-    `options` are any parameter of the candidate, and those that choose the algorithm and the
-    workers. With `out`, runs are saved there and a second call resumes.
+    Parameters
+    ----------
+    function
+        An `Algorithm`, BBOB's numbers, or your objectives.
+    config
+        A candidate, a tuning's result or its folder. By default, the algorithm's default.
+    runs
+        How many to make, taking the instances in turn.
+    out
+        A folder to save the runs in, so that a second call resumes.
+    options
+        Any parameter of the candidate, and those of `tune` that are not about its space.
+
+    Returns
+    -------
+    RunResult
+        With `cost`, `cost_interval`, `frame` and, where runs have a target, `ert` and `successes`.
     """
     if "test_instances" in options:
         raise UserError("run has no held-out instances; choose its own with `instances`")

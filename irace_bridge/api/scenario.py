@@ -30,8 +30,18 @@ def scenario(
 ) -> Path:
     """Write a folder that stock irace can run, and return its scenario file.
 
-    In the switching space irace starts from `start`: by default the thesis's best configuration
-    for the problem, if it is one of the thesis's, and else the default CMA-ES.
+    >>> scenario(12, budget=5_000, out="cigar").name
+    'scenario.txt'
+
+    Parameters
+    ----------
+    function, budget, evaluations, options
+        As for `tune`.
+    start
+        In the switching space, where irace starts. By default that is the thesis's best
+        configuration for the problem or, if the thesis has none, the default CMA-ES.
+    out
+        The folder to write.
     """
     check_names(options, TuningOptions.__annotations__)
     [algorithm] = algorithms_from(function, options)

@@ -93,7 +93,21 @@ def study_cost(
     size: str = "small",
     **options: Unpack[StudyOptions],
 ) -> Cost:
-    """What `study` would cost with these arguments."""
+    """Estimate from above what `study` would cost.
+
+    >>> study_cost("enumerate", 1).runs > 1_000
+    True
+
+    Parameters
+    ----------
+    name, function, size, options
+        As for `study`.
+
+    Returns
+    -------
+    Cost
+        With `runs`, `evaluations`, `core_seconds` and `cores`.
+    """
     algorithms = _algorithms(name, function, size, options)
     with Executor.started(options.get("jobs")) as executor:
         return _cost(name, _stages(algorithms, size, executor, options))
@@ -125,9 +139,28 @@ def study(
     out: str | Path | None = None,
     **options: Unpack[StudyOptions],
 ) -> StudyResult:
-    """Ask one of the thesis's questions of each function: by default F12, or all for `thesis`.
+    """Ask one of the thesis's questions of each function.
 
-    Studies in one folder share their runs, whatever their names, sizes and functions.
+    >>> bool(study("enumerate", 1, run_budget=100, progress=False).findings)
+    True
+
+    Parameters
+    ----------
+    name
+        The study. `irace-bridge study --help` lists them.
+    function
+        BBOB's numbers or your objectives; by default F12, or all 24 for "thesis".
+    size
+        "small", or "thesis" for the thesis's own numbers of runs.
+    out
+        The folder for the results. Studies in one folder share their runs.
+    options
+        `engine`, and those of `tune` for the problem and the work.
+
+    Returns
+    -------
+    StudyResult
+        With `findings`, `tables` and `folder`.
     """
     algorithms = _algorithms(name, function, size, options)
     if name in ("budget", "thesis") and not options.get("scheduler"):

@@ -49,14 +49,39 @@ def tune(
 ) -> Any:
     """Find a good candidate, and set it against the default on runs that the tuner never saw.
 
-    `function` is an `Algorithm`, or what modea is to be tuned on: BBOB's numbers or an objective.
-    The budget is in runs, in `evaluations`, or a `time` such as "30m" for all of it.
-    `verification` is the runs to spend afterwards. Every run is saved in `out`, by default a folder
-    under `results`; the same call resumes, and a larger budget in `out` goes on from its result.
-    In the switching space, `start` is the static candidate to start from; without one, half of the
-    budget goes to finding it.
+    >>> result = tune(1, "hybrid", budget=500, run_budget=2_000, progress=False)
+    >>> result.verdict, result.verified.ert < result.default.ert
+    ('better', True)
 
-    Returns a `TuneResult` or, with `dry_run`, a `Forecast` of the cost.
+    Parameters
+    ----------
+    function
+        An `Algorithm`, or what modea is to be tuned on: BBOB's numbers, or your objectives.
+    tuner
+        "irace", "hybrid", "mipego", "random", "naive-sequential" or "sequential".
+    budget, evaluations, time
+        One of: the tuner's runs, its evaluations, or a time such as "30m" for the whole call.
+    start
+        In the switching space, the static candidate to start from. Without one, half of the budget
+        goes to finding it.
+    verification
+        The runs to spend afterwards.
+    out
+        Where every run is saved; by default a folder under `results`. The same call resumes, and a
+        larger budget goes on from the result.
+    dry_run
+        Only say what it would cost.
+    options
+        What to run: `algorithm`, `scenario`, `engine`, `measure`, `time_limit`, `test_instances`.
+        The problem: `dimension`, `instances`, `target`, `run_budget`, `protocol`, `bounds`,
+        `optimum`. The space: `space`, `config`, `fix`, `drop`, `narrow`. The work: `seed`, `jobs`,
+        `progress`, `scheduler`, `resume`. Each is as on the command line.
+
+    Returns
+    -------
+    TuneResult
+        With `candidate`, `verdict`, `gain`, `verified`, `held_out`, `default`, `folder` and
+        `frame`. With `dry_run`, a `Forecast`.
     """
     check_names(options, TuningOptions.__annotations__)
     [algorithm] = algorithms_from(function, options)

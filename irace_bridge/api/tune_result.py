@@ -4,7 +4,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from irace_bridge.core.algorithm import BaseAlgorithm
 from irace_bridge.core.formats import gain_text
@@ -17,9 +19,6 @@ from irace_bridge.store.frames import runs_frame
 from irace_bridge.store.history import read_history
 from irace_bridge.tuners.plan import Tuning
 from irace_bridge.tuners.records import TuningResult
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,7 +90,7 @@ class TuneResult:
         return int(self.effort) if self.algorithm.effort_unit == "evaluations" else None
 
     @cached_property
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> pd.DataFrame:
         """A row for each run of the tuning, read from the store."""
         with closing(Store.existing(self.folder)) as store:
             saved = self.tuning.records(store).result()

@@ -92,9 +92,22 @@ def _score(fields: Mapping[str, Any] | None) -> Score | None:
 
 
 def load(results: str | Path) -> Winner:
-    """The winner of a tuning, from its folder or from the `winner.json` in it.
+    """The winner of a tuning. Commands also take its folder wherever they take a candidate.
 
-    Commands also take that folder or file itself wherever they take a candidate.
+    >>> import irace_bridge
+    >>> tuned = irace_bridge.tune(1, "random", budget=200, run_budget=1_000, progress=False)
+    >>> load(tuned.folder).candidate == tuned.candidate
+    True
+
+    Parameters
+    ----------
+    results
+        The tuning's folder, or the `winner.json` in it.
+
+    Returns
+    -------
+    Winner
+        With `candidate`, `pick`, `verdict`, `verified`, `held_out` and `tuned_on`.
     """
     path = folder_path(results)
     file = path / FILE_NAME if path.is_dir() else path

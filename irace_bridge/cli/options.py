@@ -220,7 +220,7 @@ def with_options(shared: Mapping[str, Any]) -> Callable[[Callable[..., None]], C
             reserve_standard_output()
             try:
                 command(_for_library({name: given.pop(name) for name in shared}), **given)
-            except (BrokenPipeError, EOFError):  # the user's code raised it; typer would hide it
+            except BrokenPipeError, EOFError:  # the user's code raised it; typer would hide it
                 traceback.print_exc()
                 sys.exit(1)
 

@@ -1,18 +1,18 @@
 """Results as text for people."""
 
 import shlex
-from typing import TYPE_CHECKING
+
+lazy from tabulate import tabulate
 
 from irace_bridge.algorithms.modea.configurations import COMMON, digits_of, in_words, name_of
 from irace_bridge.algorithms.modea.parameters import MODULES
 from irace_bridge.cli.output import show
 from irace_bridge.core.formats import effort_text, estimate_sentence, gain_text, score_text, to_json
-
-if TYPE_CHECKING:
-    from irace_bridge.analysis.comparison.tables import Comparison
-    from irace_bridge.api.run import RunResult
-    from irace_bridge.api.tune_result import TuneResult
-    from irace_bridge.thesis.studies.results import StudyResult
+lazy from irace_bridge.analysis.comparison.display import heading, remarks, table4, table5
+lazy from irace_bridge.analysis.comparison.tables import Comparison
+lazy from irace_bridge.api.run import RunResult
+lazy from irace_bridge.api.tune_result import TuneResult
+lazy from irace_bridge.thesis.studies.results import StudyResult
 
 
 def print_json(value: object) -> None:
@@ -43,7 +43,7 @@ def print_configuration(config: int, as_json: bool) -> None:
     show("", *(f"  {name:11} {level}" for name, level in levels.items()), sep="\n")
 
 
-def print_run(result: "RunResult") -> None:
+def print_run(result: RunResult) -> None:
     algorithm = result.algorithm
     show(algorithm.description(), result.candidate.in_words(), "", sep="\n")
     show(f"{algorithm.measure.label} (95% interval): {score_text(result)}")
@@ -55,7 +55,7 @@ def print_run(result: "RunResult") -> None:
         show(f"evaluations: {result.evaluations:,}")
 
 
-def _python_lines(result: "TuneResult") -> list[str]:
+def _python_lines(result: TuneResult) -> list[str]:
     options = {**result.algorithm.options(), "seed": result.tuning.seed}
     function = options.pop("function", None)
     given = ", ".join(f"{name}={value!r}" for name, value in options.items() if value is not None)
@@ -71,9 +71,7 @@ def _python_lines(result: "TuneResult") -> list[str]:
     ]
 
 
-def print_tuning(result: "TuneResult") -> None:
-    from tabulate import tabulate
-
+def print_tuning(result: TuneResult) -> None:
     algorithm, judged = result.algorithm, result.judgement
     effort = effort_text(result.effort, algorithm.effort_unit)
     show(algorithm.description())
@@ -101,15 +99,13 @@ def print_tuning(result: "TuneResult") -> None:
     show(*_python_lines(result), sep="\n")
 
 
-def print_comparison(comparison: "Comparison") -> None:
-    from irace_bridge.analysis.comparison.display import heading, remarks, table4, table5
-
+def print_comparison(comparison: Comparison) -> None:
     show(heading(comparison))
     show(table5(comparison).to_string(), table4(comparison).to_string(), "", sep="\n\n", end="")
     show(*remarks(comparison), f"Saved as CSV and JSON in {comparison.folder}", sep="\n")
 
 
-def print_study(result: "StudyResult") -> None:
+def print_study(result: StudyResult) -> None:
     for name in ("table5", "table4") if result.name == "thesis" else ():
         show(result.tables[name].to_string(index=False), end="\n\n")
     show(*result.findings, sep="\n")

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 import typer
+lazy import numpy as np
 
 from irace_bridge.algorithms.modea.candidate import Candidate
 from irace_bridge.cli.exits import new_app, run_app
@@ -17,6 +18,12 @@ from irace_bridge.cli.options import (
 )
 from irace_bridge.cli.output import show, silence
 from irace_bridge.errors import UserError
+lazy from irace_bridge.core.budget import Budget
+lazy from irace_bridge.core.runs import new_runs
+lazy from irace_bridge.execution.evaluator import Evaluator
+lazy from irace_bridge.execution.workers import Workers
+lazy from irace_bridge.stock.instances import algorithm_for
+lazy from irace_bridge.tuners.irace.batches import Translator
 
 app = new_app("")
 
@@ -37,15 +44,6 @@ def runner(
     bound: Annotated[float | None, typer.Argument(help="A cap, in evaluations.")] = None,
 ) -> None:
     """Print a run's penalized hitting time and, given a BOUND, the evaluations it took."""
-    import numpy as np
-
-    from irace_bridge.core.budget import Budget
-    from irace_bridge.core.runs import new_runs
-    from irace_bridge.execution.evaluator import Evaluator
-    from irace_bridge.execution.workers import Workers
-    from irace_bridge.stock.instances import algorithm_for
-    from irace_bridge.tuners.irace.batches import Translator
-
     if bound is not None and not bound >= 1:
         raise UserError(f"BOUND counts evaluations and must be at least 1, not {bound}")
     candidate = Candidate(**{name: options.pop(name) for name in CANDIDATE if name in options})

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from irace_bridge.errors import RunError, UserError
+lazy from irace_bridge.stock.server import serve
 
 
 def _replies(requests: Iterator[str]) -> Iterator[str]:
-    from irace_bridge.stock.server import serve
-
     try:
         yield from serve(requests)
     except (UserError, RunError) as error:

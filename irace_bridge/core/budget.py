@@ -19,10 +19,10 @@ class Budget:
     def in_runs(self) -> bool:
         return self.unit == "runs"
 
-    def share(self, fraction: float) -> "Budget":
+    def share(self, fraction: float) -> Budget:
         return Budget(int(self.amount * fraction + 1e-6), self.unit)
 
-    def less(self, spent: float) -> "Budget":
+    def less(self, spent: float) -> Budget:
         return Budget(max(0, int(self.amount - spent)), self.unit)
 
     def runs_at(self, effort: float) -> int:

@@ -3,11 +3,9 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from irace_bridge.core.gains import Gain
-    from irace_bridge.core.tally import Score
+lazy from irace_bridge.core.gains import Gain
+lazy from irace_bridge.core.tally import Score
 
 _ROUNDING = 1e-12  # an interval narrower than this share of its value is a point
 
@@ -39,17 +37,17 @@ def value_text(value: float, interval: Sequence[float]) -> str:
     return f"{value:,.{digits}g} ({low:,.{digits}g} to {high:,.{digits}g})"
 
 
-def _has_hits(score: "Score") -> bool:
+def _has_hits(score: Score) -> bool:
     return score.ert is not None and score.best_value is None
 
 
-def cost_text(score: "Score") -> str:
+def cost_text(score: Score) -> str:
     if _has_hits(score) and math.isinf(score.cost) and score.successes:
         return f"no hit on some functions (above {number(score.cost_interval[0])})"
     return (ert_text if _has_hits(score) else value_text)(score.cost, score.cost_interval)
 
 
-def score_text(score: "Score") -> str:
+def score_text(score: Score) -> str:
     text, failures = cost_text(score), score.failures or 0
     if _has_hits(score):
         return f"{text}, {score.successes:,} of {score.runs:,} runs hit"
@@ -60,7 +58,7 @@ def score_text(score: "Score") -> str:
     )
 
 
-def gain_text(gain: "Gain") -> str:
+def gain_text(gain: Gain) -> str:
     if gain.kind == "difference" or math.isnan(gain.value):
         return value_text(gain.value, gain.interval)
     low, high = gain.interval

@@ -74,7 +74,7 @@ class Range:
             return self._level(value)
         try:
             number = float(value)  # type: ignore[arg-type]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             number = math.nan
         if not math.isfinite(number) or (self.kind == "integer" and not number.is_integer()):
             kind = "a whole number" if self.kind == "integer" else "a number"

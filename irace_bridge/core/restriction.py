@@ -21,7 +21,7 @@ class Restriction:
         fix: Mapping[str, object] | None = None,
         drop: Iterable[str] = (),
         narrow: Mapping[str, Sequence[object]] | None = None,
-    ) -> "Restriction":
+    ) -> Restriction:
         if not all(isinstance(each or {}, Mapping) for each in (fix, narrow)):
             raise UserError(
                 "fix and narrow are dicts, as in fix={'tpa': 0}, narrow={'c1': (0, 0.1)}"

@@ -14,7 +14,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cache, cached_property, lru_cache, partial, partialmethod
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ import numpy as np
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 _THIS_PACKAGE = Path(__file__).resolve().parent.parent
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_TELLING_OPERATIONS = ("BINARY_OP", "COMPARE_OP", "LOAD_SMALL_INT", "LOAD_COMMON_CONSTANT")
 
 _Fact = tuple[str, object]
 
@@ -163,6 +164,9 @@ class _Walk:
         """The code under `names`, and under any of the `used` names in the user's modules."""
         for name in sorted(names):
             value = namespace.get(name)
+            if type(value) is LazyImportType:
+                with contextlib.suppress(Exception):  # the code may never come to need it
+                    value = value.resolve()
             if (id(namespace), name) in self.reassigned:
                 continue
             if not isinstance(value, ModuleType):
@@ -210,7 +214,7 @@ def _attributes(value: object) -> dict[str, Any]:
     """Read past `__getattr__`, which may run anything."""
     try:
         return dict(object.__getattribute__(value, "__dict__"))
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         return {}
 
 
@@ -329,8 +333,8 @@ def _outline(code: CodeType) -> list[object]:
     for each in _nested(code):
         outline += [each.co_names, [plain_text(constant) for constant in each.co_consts]]
         for instruction in dis.get_instructions(each):
-            if instruction.opname in ("BINARY_OP", "COMPARE_OP"):
-                outline.append(instruction.argrepr)
+            if instruction.opname in _TELLING_OPERATIONS:
+                outline.append(instruction.argrepr or instruction.arg)
     return outline
 
 
@@ -342,7 +346,7 @@ def _parsed(source: str) -> tuple[list[ast.AST], list[CodeType]]:
             tree = ast.parse(source)
             flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as in a notebook
             code = compile(tree, "<source>", "exec", flags, dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError):
+    except SyntaxError, ValueError, RecursionError:
         return [], []
     return list(ast.walk(tree)), list(_nested(code))
 

@@ -10,6 +10,7 @@ import numpy as np
 from irace_bridge.core.estimates import TAIL, Estimate
 from irace_bridge.core.measures import Measure, geometric_mean, penalized_times
 from irace_bridge.core.runs import finished
+lazy from irace_bridge.core.formats import score_text
 
 _BLOCKS, _LEAST_BLOCKS = 4_096, 8  # in all, and for an instance
 _MOST_HITS_UNSEEN = -math.log(TAIL)  # that could be expected where none came
@@ -40,8 +41,6 @@ class Score:
         return {name: value for name, value in values.items() if value is not None}
 
     def __str__(self) -> str:
-        from irace_bridge.core.formats import score_text
-
         return score_text(self)
 
     def __repr__(self) -> str:
@@ -71,7 +70,7 @@ class Tally:
         self._sums = sums
         self.amounts, self.counts, self.sizes, self.failures = sums[:4]
 
-    def add(self, runs: np.ndarray) -> "Tally":
+    def add(self, runs: np.ndarray) -> Tally:
         instances, width = self.sizes.shape
         rounds = np.arange(self.runs, self.runs + len(runs)) // instances
         blocks = runs["instance"] * width + rounds % width
@@ -82,7 +81,7 @@ class Tally:
             total += np.bincount(blocks, weights, total.size).reshape(total.shape)
         return self
 
-    def part(self, group: int) -> "Tally":
+    def part(self, group: int) -> Tally:
         """The runs on one function."""
         part, own = copy.copy(self), self._groups == group
         part.measure, part._groups = replace(self.measure, groups=()), np.zeros(own.sum(), int)
@@ -136,7 +135,7 @@ class Tally:
         as_sample: bool = False,
         skipped: np.ndarray | None = None,
         unseen: float = 0,
-        like: "Tally | None" = None,
+        like: Tally | None = None,
     ) -> Estimate:
         """Of the loss, or of its logarithm if it is a ratio.
 
@@ -168,7 +167,7 @@ class Tally:
         )
         return np.where(totals == 0, unseen, totals)
 
-    def _pooled(self, sizes: np.ndarray, unseen: float, like: "Tally") -> tuple[float, np.ndarray]:
+    def _pooled(self, sizes: np.ndarray, unseen: float, like: Tally) -> tuple[float, np.ndarray]:
         used = self._of_groups(sizes) > 0
         own = self._totals(used, unseen)
         amounts, counts = (own + like._totals(used, unseen))[:, self._groups, None] / 2

@@ -26,7 +26,7 @@ class Executor:
     @contextmanager
     def started(
         cls, jobs: int | None = None, scheduler: Any = None, progress: bool = False
-    ) -> Iterator["Executor"]:
+    ) -> Iterator[Executor]:
         with closing(Workers(jobs, scheduler)) as workers:
             yield cls(workers, Progress(progress))
 

@@ -93,7 +93,7 @@ class Judge:
         seed: int,
         tuning_runs: float,
         verification: int | None,
-    ) -> "Judge":
+    ) -> Judge:
         """`verification` is the runs to spend on the pick and the default together."""
         parts = [each for each in (algorithm, algorithm.held_out) if each]
         allowed = verification or int(BUDGET_SHARE * tuning_runs)

@@ -56,7 +56,7 @@ def receive(channel: socket.socket) -> tuple[Kind, bytes]:
     try:
         kind, length = _HEADER.unpack(_read(channel, _HEADER.size))
         return Kind(kind), _read(channel, length)
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         return Kind.GONE, b""
 
 

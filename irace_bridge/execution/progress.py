@@ -12,6 +12,10 @@ _TICK_SECONDS = 0.5
 Counter = Callable[[float], object]
 
 
+class _Bar(tqdm):  # type: ignore[misc]
+    _lock = threading.RLock()  # tqdm's own is shared between processes, and starts one more
+
+
 @dataclass(frozen=True)
 class Progress:
     shown: bool = False  # as a bar on standard error, if that is a terminal
@@ -22,7 +26,7 @@ class Progress:
         if self.counter:
             yield self.counter
             return
-        with tqdm(
+        with _Bar(
             desc=label,
             total=total,
             unit=f" {unit}",

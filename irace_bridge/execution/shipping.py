@@ -14,7 +14,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from enum import EnumMeta
 from pathlib import Path
-from types import CodeType, FunctionType, MethodDescriptorType, ModuleType, WrapperDescriptorType
+from types import (
+    CodeType,
+    FunctionType,
+    LazyImportType,
+    MethodDescriptorType,
+    ModuleType,
+    WrapperDescriptorType,
+)
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -85,6 +92,22 @@ class _Call:
         return self.recipe
 
 
+class _FailedImport:
+    """Stands for a lazy import, and raises only if the code comes to need it."""
+
+    def __init__(self, message: str) -> None:
+        self._message = message
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _FailedImport, (self._message,)
+
+    def __call__(self, *_: Any, **__: Any) -> Any:
+        raise ImportError(self._message)
+
+    def __getattr__(self, name: str) -> Any:
+        return object.__getattribute__(self, name) if name.startswith("_") else self()
+
+
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, digests: Digests | None = None) -> None:
         self.stream = io.BytesIO()
@@ -110,6 +133,11 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         kind = type(item)
         if kind is FunctionType and (_is_copied(item.__globals__) or _is_users_definition(item)):
             return self._reduce_function(item)
+        if kind is LazyImportType:
+            try:
+                return _same, (item.resolve(),)
+            except ImportError as error:
+                return _FailedImport, (str(error),)
         if kind is CodeType:  # cloudpickle drops the file's name, which tracebacks need
             return marshal.loads, (marshal.dumps(item),)
         if issubclass(kind, type) and _goes_by_value(item):
@@ -287,5 +315,5 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
 
 
-def _same(module: ModuleType) -> ModuleType:
-    return module
+def _same[Item](item: Item) -> Item:
+    return item

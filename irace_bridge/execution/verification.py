@@ -41,10 +41,10 @@ class Verifier:
     count: int  # runs of each candidate
 
     @classmethod
-    def usual(cls, executor: Executor, algorithm: BaseAlgorithm, seed: int = 1) -> "Verifier":
+    def usual(cls, executor: Executor, algorithm: BaseAlgorithm, seed: int = 1) -> Verifier:
         return cls(executor, algorithm, seed, whole_rounds(algorithm))
 
-    def on_other_seeds(self) -> "Verifier":
+    def on_other_seeds(self) -> Verifier:
         """For verifying again a candidate that was picked by this verification."""
         return replace(self, seed=self.seed ^ 1)
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from joblib import cpu_count
 
 from irace_bridge.errors import UserError, whole_number
 from irace_bridge.execution.pool import MAX_JOBS, Pool, Task
@@ -49,8 +50,6 @@ class Calls:
         if callable(workers):
             self._map, self._fill = workers, self._by_map
             return
-        from joblib import cpu_count
-
         jobs = cpu_count() if workers == -1 else whole_number("workers", workers, 1, MAX_JOBS)
         self._pool, self._fill = Pool(self._function, jobs, "the objective"), self._in_processes
 

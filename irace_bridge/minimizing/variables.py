@@ -22,7 +22,7 @@ _FINEST = 1e-13  # of the start: shorter steps are lost in rounding
 def _numbers(name: str, given: Any) -> np.ndarray:
     try:
         numbers = np.array(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UserError(f"{name} must be a number or a list of numbers") from None
     if numbers.ndim > 1 or not numbers.size:
         raise UserError(f"{name} must be a number or a flat list, not of shape {numbers.shape}")

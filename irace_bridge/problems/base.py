@@ -7,15 +7,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
 
 from irace_bridge.errors import RunError, UserError
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from irace_bridge.problems.optimum import OptimumCheck
-    from irace_bridge.problems.probes import Probes
+lazy from irace_bridge.problems.optimum import OptimumCheck
+lazy from irace_bridge.problems.probes import Probes
 
 BOX = 5.0  # modea searches [-5, 5] in each coordinate
 MAX_DIMENSION = 40  # where modea's Sobol sequence ends
@@ -34,7 +32,7 @@ def as_number(value: Any) -> float:
     """What an objective returned, which may be an array of one element."""
     try:
         return float(value.item() if getattr(value, "ndim", 0) else value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UserError(
             f"the objective must return one number, not {reprlib.repr(value)}"
         ) from None
@@ -93,7 +91,7 @@ class Problem:
     # what is shown the points that it is about to evaluate.
     start: tuple[float, ...] | None = None
     has_walls: bool = True
-    prepare: Callable[["np.ndarray"], None] | None = None
+    prepare: Callable[[np.ndarray], None] | None = None
     _checked_in: set[int] = field(default_factory=lambda: {os.getpid()}, repr=False, compare=False)
 
     @property
@@ -101,7 +99,7 @@ class Problem:
         """Without one, candidates are judged by the best value within the run budget."""
         return self.instances[0].target > -math.inf
 
-    def check_optimum(self, instances: "np.ndarray", precisions: "np.ndarray") -> None:
+    def check_optimum(self, instances: np.ndarray, precisions: np.ndarray) -> None:
         """Refuse an optimum that finished runs went below: it would make false hits of them.
 
         For each run, give its instance's place, and its best value less the optimum.
@@ -140,16 +138,12 @@ class Problem:
         return None if is_compiled else self._probes.time_a_call()
 
     @cached_property
-    def _probes(self) -> "Probes":
-        from irace_bridge.problems.probes import Probes
-
+    def _probes(self) -> Probes:
         assert self.bounds
         return Probes(self.instances, self.bounds)
 
     @cached_property
-    def _optimum_check(self) -> "OptimumCheck":
-        from irace_bridge.problems.optimum import OptimumCheck
-
+    def _optimum_check(self) -> OptimumCheck:
         assert self.bounds
         return OptimumCheck(self.instances, self.bounds)
 

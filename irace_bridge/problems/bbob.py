@@ -42,7 +42,7 @@ class BbobInstance(Instance):
     def __post_init__(self) -> None:
         self.label, self.kind = f"f{self.function}i{self.number}", f"F{self.function}"
 
-    def _bare(self) -> "cocoex.BareProblem":
+    def _bare(self) -> cocoex.BareProblem:
         return cocoex.BareProblem("bbob", self.function, self.dimension, self.number)
 
     @cached_property

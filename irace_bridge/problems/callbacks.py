@@ -31,7 +31,7 @@ class _Caller:
         return np.frombuffer(self._point_type.from_address(address))
 
 
-_CALLERS: "weakref.WeakValueDictionary[int, _Caller]" = weakref.WeakValueDictionary()
+_CALLERS: weakref.WeakValueDictionary[int, _Caller] = weakref.WeakValueDictionary()
 
 
 def _call_in_python(context: int, x: int, y: Any) -> None:

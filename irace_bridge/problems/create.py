@@ -23,6 +23,9 @@ from irace_bridge.problems.base import (
 )
 from irace_bridge.problems.curves import CURVE_MEASURES, FINAL_TARGET
 from irace_bridge.problems.thesis import default_target
+lazy from irace_bridge.problems import own
+lazy from irace_bridge.problems.bbob import BbobInstance
+lazy from irace_bridge.problems.ma_bbob import MaBbobInstance
 
 Numbers = int | str | Iterable[int]
 Function = Numbers | Callable[..., Any] | Sequence[Callable[..., Any]]
@@ -146,7 +149,7 @@ class _Options:
             "protocol": self.protocol,
         } | ({} if is_implied else {"measure": measure})
 
-    def in_dimension(self, dimension: int) -> "_Options":
+    def in_dimension(self, dimension: int) -> _Options:
         if self.dimension not in (None, dimension):
             raise UserError(f"the problem has {dimension} coordinates, not {self.dimension}")
         return replace(self, dimension=dimension)
@@ -165,8 +168,6 @@ def _name(functions: list[int]) -> str:
 
 
 def _bbob_problem(function: Numbers, options: _Options) -> Problem:
-    from irace_bridge.problems.bbob import BbobInstance
-
     functions = number_list("function", function, FUNCTION_COUNT)
     given = "1-5" if options.instances is None else options.instances
     numbers = number_list("instance", given, MAX_INSTANCE_NUMBER)
@@ -182,8 +183,6 @@ def _bbob_problem(function: Numbers, options: _Options) -> Problem:
 
 
 def _ma_bbob_problem(options: _Options) -> Problem:
-    from irace_bridge.problems.ma_bbob import MaBbobInstance
-
     given = _MA_BBOB_INSTANCES if options.instances is None else options.instances
     numbers = number_list("instance", given, MAX_INSTANCE_NUMBER)
     settings, target = options.settings(MA_BBOB, numbers, True), options.target_or(FINAL_TARGET)
@@ -213,15 +212,13 @@ def _from_cocoex(triples: Sequence[tuple[int, int, int]], options: _Options) -> 
 def optima_of(given: object, count: int) -> list[float]:
     try:
         return list(map(float, np.broadcast_to(np.asarray_chkfinite(given, float), count)))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UserError(
             f"the optimum is a finite number, or one for each of {count} instances"
         ) from None
 
 
 def _own_problem(function: Any, options: _Options, bounds: Any, optimum: Any) -> Problem:
-    from irace_bridge.problems import own
-
     objectives = own.objectives_of(own.load(function) if isinstance(function, str) else function)
     triples = [triple for each in objectives if (triple := libraries.bbob_numbers(each))]
     if len(triples) == len(objectives):

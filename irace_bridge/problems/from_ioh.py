@@ -87,4 +87,6 @@ def _is_like(copy: Any, original: Any) -> bool:
         mixture = [getattr(problem, name, 0) for name in ("weights", "instances", "scale_factors")]
         return [optimum.x, optimum.y, bounds.lb, bounds.ub, problem.constraints.n(), *mixture]
 
-    return type(copy) is type(original) and all(map(np.array_equal, facts(copy), facts(original)))
+    return type(copy) is type(original) and all(
+        map(np.array_equal, facts(copy), facts(original), strict=True)
+    )

@@ -9,13 +9,11 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irace_bridge.errors import UserError, whole_number
 from irace_bridge.problems.base import MAX_DIMENSION, MAX_INSTANCES
-
-if TYPE_CHECKING:
-    from irace_bridge.problems.copies import Address, LibraryObjective
+lazy from irace_bridge.problems.copies import Address, LibraryObjective
 
 _PROBLEM_CLASSES = {
     "ioh": {"RealSingleObjective", "IntegerSingleObjective"},
@@ -64,13 +62,11 @@ def adopted(objective: Any) -> Any:
 
 def bbob_numbers(objective: Any) -> tuple[int, int, int] | None:
     """The function, instance and dimension of an adopted problem from cocoex's bbob suite."""
-    from irace_bridge.problems.copies import LibraryObjective
-
     address = objective.address if isinstance(objective, LibraryObjective) else None
     return address[2:] if address and address[:2] == ("cocoex", "bbob") else None
 
 
-def name_of(objectives: Sequence["LibraryObjective"]) -> str:
+def name_of(objectives: Sequence[LibraryObjective]) -> str:
     addresses = [each.address for each in objectives if each.address]
     if len(addresses) < len(objectives):
         titles = [each.title for each in objectives]
@@ -107,9 +103,7 @@ def load(name: str) -> list[Any]:
     return [_reader(address.library).open_problem(address) for address in addresses]
 
 
-def _addresses(name: str) -> Iterator["Address"]:
-    from irace_bridge.problems.copies import Address
-
+def _addresses(name: str) -> Iterator[Address]:
     for part in name.split("+"):
         match = _NAME.fullmatch(part)
         if not match:

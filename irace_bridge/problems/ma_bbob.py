@@ -157,7 +157,7 @@ _OPENING = threading.Lock()  # COCO does not promise that two threads can make p
 class _Mixture:
     """One thread's context. It opens at the first call, as a draw takes 30 ms in 40-D."""
 
-    def __init__(self, instance: "MaBbobInstance", fail: Callable[[BaseException], None]) -> None:
+    def __init__(self, instance: MaBbobInstance, fail: Callable[[BaseException], None]) -> None:
         self._instance, self.fail = instance, fail
         self._context = np.zeros(1, _CONTEXT)
         self._context["open"] = _address_of(_OPEN_MIXTURE)
@@ -181,7 +181,7 @@ class _Mixture:
         self._context["count"] = len(self._components)
 
 
-_MIXTURES: "weakref.WeakValueDictionary[int, _Mixture]" = weakref.WeakValueDictionary()
+_MIXTURES: weakref.WeakValueDictionary[int, _Mixture] = weakref.WeakValueDictionary()
 
 
 def _open_mixture(context: int, x: int, y: int) -> None:

@@ -139,7 +139,7 @@ def bounds_table(bounds: Any, *, any_ends: bool = False) -> np.ndarray:
         bounds = np.c_[bounds.lb, bounds.ub]
     try:
         table = np.array(bounds, float, ndmin=2)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         table = np.empty(0)
     if any_ends:
         if table.shape[1:] != (2,) or not len(table):

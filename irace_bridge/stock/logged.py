@@ -21,6 +21,7 @@ from irace_bridge.stock.log import IraceLog
 from irace_bridge.stock.runner_data import read_runner_data
 from irace_bridge.tuners.irace.batches import FAILED_COST, Translator
 from irace_bridge.tuners.irace.racing import time_scale
+lazy from irace_bridge.algorithms.program.algorithm import Program
 
 _PLAIN_RUNNER = "irace-bridge-runner"
 _PROBLEM_OPTIONS = (
@@ -97,8 +98,6 @@ class LoggedTuning:
             ours = {name: value for name, value in ours.items() if name not in _SUBJECTS}
         self.algorithm: BaseAlgorithm
         if self._is_program:
-            from irace_bridge.algorithms.program.algorithm import Program
-
             self.algorithm = Program(_text(log, "scenarioFile"), _text(log, "execDir"))
             self._places = {name: place for place, name in enumerate(self.algorithm.labels)}
             if not set(log.instances) <= set(self._places):

@@ -38,7 +38,7 @@ class Store:
             raise
 
     @classmethod
-    def existing(cls, folder: Path) -> "Store":
+    def existing(cls, folder: Path) -> Store:
         if not (folder / FILE_NAME).is_file():
             raise UserError(f"{folder} holds no {FILE_NAME}; give the --out folder of a command")
         return cls(folder)
@@ -86,7 +86,7 @@ class Store:
     def _file_now(self) -> int | None:
         try:
             return self.path.stat().st_ino
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
 
     def check_in_place(self) -> None:

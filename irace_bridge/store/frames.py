@@ -1,14 +1,12 @@
 """Runs as pandas frames."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from irace_bridge.core.runs import STATUS_NAMES, finished
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def run_columns(
@@ -38,10 +36,8 @@ def runs_frame(
     labels: Sequence[str],
     effort_unit: str,
     cost_name: str,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """A row a run: the candidate's settings, the instance's label, and how the run went."""
-    import pandas as pd
-
     columns = run_columns(runs, labels, effort_unit, cost_name)
     settings = pd.DataFrame([beside(each, {*columns, "ledger"}) for each in candidates])
     settings = settings.astype(dict.fromkeys(settings.columns[settings.isna().all()], float))

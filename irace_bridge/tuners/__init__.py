@@ -1,12 +1,9 @@
 """Tuners. Each is the `TUNER` of a module, which is imported only when asked for."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from irace_bridge.errors import one_of
-
-if TYPE_CHECKING:
-    from irace_bridge.tuners.base import Tuner
+lazy from irace_bridge.tuners.base import Tuner
 
 TUNERS = {
     "irace": "tuners.irace.tuner",
@@ -18,6 +15,6 @@ TUNERS = {
 }
 
 
-def tuner_named(name: str) -> "Tuner":
+def tuner_named(name: str) -> Tuner:
     tuner: Tuner = import_module(f"irace_bridge.{TUNERS[one_of('tuner', name, TUNERS)]}").TUNER
     return tuner

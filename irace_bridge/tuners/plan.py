@@ -35,7 +35,7 @@ class Tuning:
         budget: Budget | None,
         seed: int,
         start: BaseCandidate | None = None,
-    ) -> "Tuning":
+    ) -> Tuning:
         """With no budget, the tuner gets its default."""
         declared = tuner_named(tuner)
         if budget and budget.unit not in ("runs", algorithm.effort_unit):

@@ -67,7 +67,7 @@ class TimePlan:
         seconds: float,
         run_seconds: float,
         jobs: int,
-    ) -> "TimePlan":
+    ) -> TimePlan:
         runs, declared = seconds * jobs / run_seconds, tuner_named(tuner)
         algorithm.runs_are_cheap &= runs >= _CHEAP_RUNS
         # Evaluations follow the clock better than runs do, which caps and hits cut short.

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irace_bridge.algorithms.adaptive.candidate import (
     DEFAULTS,
@@ -21,9 +21,7 @@ from irace_bridge.core.space import Space
 from irace_bridge.core.versions import package_versions, source_digest
 from irace_bridge.errors import one_of
 from irace_bridge.problems.base import Problem
-
-if TYPE_CHECKING:
-    from irace_bridge.algorithms.adaptive.engine import AdaptiveEngine
+lazy from irace_bridge.algorithms.adaptive.engine import AdaptiveEngine
 
 NAME = "adaptive"
 _SPACES = ("main", "all")
@@ -43,7 +41,7 @@ class Adaptive(CompiledMinimizer):
         super().__init__(problems, tested)
         self.settings = {"kind": NAME, **super().options()}
 
-    def on(self, problems: Sequence[Problem]) -> "Adaptive":
+    def on(self, problems: Sequence[Problem]) -> Adaptive:
         other = Adaptive(problems)
         other.runs_are_cheap = self.runs_are_cheap
         return other
@@ -54,9 +52,7 @@ class Adaptive(CompiledMinimizer):
     def description(self) -> str:
         return f"the adaptive CMA-ES on {super().description()}"
 
-    def engine_type(self) -> "type[AdaptiveEngine]":
-        from irace_bridge.algorithms.adaptive.engine import AdaptiveEngine
-
+    def engine_type(self) -> type[AdaptiveEngine]:
         return AdaptiveEngine
 
     @property

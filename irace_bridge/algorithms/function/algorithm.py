@@ -29,7 +29,7 @@ _LEAST_CAP = 0.001  # seconds
 _MEASURES = (MeanCost.name, Runtime.name)
 
 # So that a report in the same process finds an algorithm that has no name to import it by.
-USED: "deque[Algorithm]" = deque(maxlen=8)
+USED: deque[Algorithm] = deque(maxlen=8)
 
 
 class Algorithm(BaseAlgorithm):
@@ -113,7 +113,7 @@ class Algorithm(BaseAlgorithm):
         timed = one_of("measure", measure, _MEASURES) == Runtime.name
         self.measure = Runtime(self.run_limit) if timed else MeanCost()
 
-    def _copy(self) -> "Algorithm":
+    def _copy(self) -> Algorithm:
         other = copy.copy(self)
         for cached in "held_out", "settings", "signature", "name":
             vars(other).pop(cached, None)
@@ -121,7 +121,7 @@ class Algorithm(BaseAlgorithm):
 
     def as_asked(
         self, measure: str | None = None, time_limit: float | None = None, name: str | None = None
-    ) -> "Algorithm":
+    ) -> Algorithm:
         """A copy for one command, which sees the function and the instances as they are now."""
         other = self._copy()
         other.imported_as = name or self.imported_as or self._global_name()
@@ -161,7 +161,7 @@ class Algorithm(BaseAlgorithm):
         return [str(place) for place in range(1, len(self.instances) + 1)]
 
     @cached_property
-    def held_out(self) -> "Algorithm | None":
+    def held_out(self) -> Algorithm | None:
         if not self.test_instances:
             return None
         other = self._copy()
@@ -217,7 +217,7 @@ def _checked_solve(solve: Any) -> Callable[..., Any]:
     try:
         signature = inspect.signature(solve)
         signature.bind({}, None, 0, **dict.fromkeys({"time_limit"} & set(signature.parameters)))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UserError("solve must be a function that takes (config, instance, seed)") from None
     return solve  # type: ignore[no-any-return]
 

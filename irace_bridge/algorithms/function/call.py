@@ -30,6 +30,6 @@ class Call:
         try:
             if not isinstance(value, str | bytes):
                 return float(value.item() if getattr(value, "ndim", 0) else value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         return f"{value!r:.80}"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irace_bridge.algorithms.minimizer import Phases, Trace
 from irace_bridge.algorithms.modea import spaces
@@ -20,9 +20,9 @@ from irace_bridge.core.versions import package_versions, source_digest
 from irace_bridge.errors import one_of
 from irace_bridge.problems.base import Problem
 from irace_bridge.problems.thesis import best_static_config, published_ert
-
-if TYPE_CHECKING:
-    from irace_bridge.algorithms.modea.compiled.engine import CompiledEngine
+lazy from irace_bridge.algorithms.modea.compiled.engine import CompiledEngine
+lazy from irace_bridge.algorithms.modea.package.engine import run_once, trace
+lazy from irace_bridge.algorithms.modea.package.optimizer import default_values
 
 _TASK_EVALUATIONS = {"compiled": 8_000_000, "modea": 50_000}
 _TRACES = {"compiled": 1_000, "modea": 20}
@@ -47,7 +47,7 @@ class Modea(CompiledMinimizer):
         self.task_effort = _TASK_EVALUATIONS[engine]
         self.traces_in_a_report = _TRACES[engine]
 
-    def on(self, problems: Sequence[Problem]) -> "Modea":
+    def on(self, problems: Sequence[Problem]) -> Modea:
         other = Modea(problems, self.engine)
         other.runs_are_cheap = self.runs_are_cheap
         return other
@@ -55,9 +55,7 @@ class Modea(CompiledMinimizer):
     def options(self) -> dict[str, Any]:
         return {**super().options(), "engine": self.engine}
 
-    def engine_type(self) -> "type[CompiledEngine]":
-        from irace_bridge.algorithms.modea.compiled.engine import CompiledEngine
-
+    def engine_type(self) -> type[CompiledEngine]:
         return CompiledEngine
 
     def own_engine(self, jobs: int) -> Engine | None:
@@ -66,8 +64,6 @@ class Modea(CompiledMinimizer):
     def _run_once(self, candidate: BaseCandidate, instance: int, seed: int, cap: float) -> Outcome:
         if self.engine == "compiled":
             return super()._run_once(candidate, instance, seed, cap)
-        from irace_bridge.algorithms.modea.package.engine import run_once
-
         part, place = self.located[instance]
         return run_once(self.problems[part], Candidate.parse(candidate), place, seed, cap)
 
@@ -75,8 +71,6 @@ class Modea(CompiledMinimizer):
         (part, place), candidate = self.located[instance], Candidate.parse(candidate)
         if self.engine == "compiled":
             return super().trace(candidate, instance, seed)
-        from irace_bridge.algorithms.modea.package.engine import trace
-
         return trace(self.problems[part], candidate, place, seed)
 
     def check_candidates(self, candidates: Sequence[BaseCandidate]) -> None:
@@ -120,8 +114,6 @@ class Modea(CompiledMinimizer):
 
     def _all_values(self, candidate: Candidate) -> dict[str, Any]:
         """Also those that the candidate leaves to modea."""
-        from irace_bridge.algorithms.modea.package.optimizer import default_values
-
         values = default_values(candidate.first, self.problem)
         if candidate.second:
             second = default_values(candidate.second, self.problem)

@@ -50,8 +50,14 @@ class Candidate(BaseCandidate):
     >>> Candidate(864, split=0.01, then_config="elitist", then_c1=0.2).second
     Candidate(1152, c1=0.2)
 
-    A module given by name overrides `config`. What is left unset is modea's default, except that
-    the modules after a switch are those before it.
+    Parameters
+    ----------
+    config
+        The modules: an ID, 11 digits, or names such as "elitist-active".
+    then_config
+        The modules after a switch; by default those before it.
+    settings
+        Any parameter by name. A module overrides `config`. What is unset is modea's default.
     """
 
     origin: Origin | None = None
@@ -74,7 +80,7 @@ class Candidate(BaseCandidate):
         self._check()
 
     @classmethod
-    def parse(cls, text: "Candidate | int | str | Mapping[str, Any]") -> "Candidate":
+    def parse(cls, text: Candidate | int | str | Mapping[str, Any]) -> Candidate:
         """A configuration and any settings: "864, c1=0.1", also inside `Candidate(...)`."""
         if isinstance(text, Candidate):
             return text
@@ -104,20 +110,20 @@ class Candidate(BaseCandidate):
                 raise UserError(f"{name} has no effect while {module} is off; turn {module} on")
 
     @cached_property
-    def first(self) -> "Candidate":
+    def first(self) -> Candidate:
         """This candidate without its switch."""
         if "split" not in self.settings:
             return self
         return Candidate(0, **{name: self.settings.get(name) for name in STAGE if name != "split"})
 
     @cached_property
-    def second(self) -> "Candidate | None":
+    def second(self) -> Candidate | None:
         if "split" not in self.settings:
             return None
         own = {name.removeprefix(THEN): v for name, v in self.settings.items() if THEN in name}
         return Candidate(0, **own, **{name: self.settings.get(name) for name in WHOLE_RUN})
 
-    def switching_to(self, second: "Candidate | int | str", split: float) -> "Candidate":
+    def switching_to(self, second: Candidate | int | str, split: float) -> Candidate:
         second = Candidate.parse(second).first
         for name in WHOLE_RUN:
             if second.settings.get(name) and second.settings[name] != self.settings.get(name):
@@ -143,7 +149,7 @@ class Candidate(BaseCandidate):
         settings = {"config": self.config, **dict.fromkeys(_RATE_NAMES), **self.hyperparameters}
         return settings | ({"then_config": self.second.config} if self.second else {})
 
-    def replace(self, **settings: object) -> "Candidate":
+    def replace(self, **settings: object) -> Candidate:
         """A copy with other settings, without those that belong to a module now off."""
         overruled = {RIVALS.get(name) for name, value in settings.items() if value is not None}
         merged = {name: v for name, v in self.settings.items() if name not in overruled} | settings

@@ -41,7 +41,7 @@ class Parameter:
             return self.levels.index(value.lower())
         try:
             number = float(value)  # type: ignore[arg-type]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             number = math.nan
         if self.levels:
             if number not in range(len(self.levels)):

@@ -6,11 +6,10 @@ from irace_bridge.algorithms.modea.candidate import Candidate
 from irace_bridge.algorithms.modea.parameters import FACTOR_OF, PARAMETERS, THEN
 from irace_bridge.notices import say
 from irace_bridge.problems.create import make_problem
+lazy from irace_bridge.algorithms.modea.package.optimizer import default_values
 
 
 def _factors(stage: Candidate, names: Sequence[str], dimension: int) -> dict[str, float | None]:
-    from irace_bridge.algorithms.modea.package.optimizer import default_values
-
     problem = make_problem(1, dimension)
     # The default rates follow from the population, so that stays as the winner has it.
     rates = dict.fromkeys(name for name in names if name != "population")

@@ -50,7 +50,7 @@ class ModeaSpace(Space):
     """What it leaves out is left at modea's default."""
 
     @classmethod
-    def of(cls, ranges: Iterable[Range], fixed: Mapping[str, float]) -> "ModeaSpace":
+    def of(cls, ranges: Iterable[Range], fixed: Mapping[str, float]) -> ModeaSpace:
         """Without whatever belongs to a module that stays off."""
         given = {each.name: each for each in ranges}
         given |= {name: replace(_WHOLE[name], values=(value,)) for name, value in fixed.items()}
@@ -76,18 +76,20 @@ class ModeaSpace(Space):
         return [
             config
             for config in range(COUNT)
-            if all(map(lambda digit, levels: digit in levels, digits_of(config), allowed))
+            if all(
+                map(lambda digit, levels: digit in levels, digits_of(config), allowed, strict=True)
+            )
         ]
 
-    def with_configuration(self, config: int) -> "ModeaSpace":
+    def with_configuration(self, config: int) -> ModeaSpace:
         """What is left to tune once the modules are chosen."""
         return self.of(self.parameters, _modules(config))
 
-    def without_switch(self) -> "ModeaSpace":
+    def without_switch(self) -> ModeaSpace:
         static = (e for e in self.parameters if e.name != "split" and not e.name.startswith(THEN))
         return ModeaSpace(tuple(static))
 
-    def splitting_above(self, target: float) -> "ModeaSpace":
+    def splitting_above(self, target: float) -> ModeaSpace:
         """Without the split points that no run reaches before it ends."""
         split = self.by_name["split"]
         if split.is_fixed:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irace_bridge.algorithms.dimensions import EachDimension
 from irace_bridge.algorithms.minimizer import Minimizer, Trace
@@ -10,9 +10,7 @@ from irace_bridge.core.algorithm import Engine
 from irace_bridge.core.candidate import BaseCandidate
 from irace_bridge.core.runs import Outcome, new_runs
 from irace_bridge.problems.base import Problem
-
-if TYPE_CHECKING:
-    from irace_bridge.algorithms.native.threads import ThreadedEngine
+lazy from irace_bridge.algorithms.native.threads import ThreadedEngine
 
 
 class CompiledMinimizer(Minimizer):
@@ -23,10 +21,10 @@ class CompiledMinimizer(Minimizer):
         self._single: dict[int, ThreadedEngine[Any]] = {}  # by problem, for one run at a time
 
     @abstractmethod
-    def engine_type(self) -> "type[ThreadedEngine[Any]]":
+    def engine_type(self) -> type[ThreadedEngine[Any]]:
         """Imported only now, as numba takes a while to load."""
 
-    def _engine(self, problem: Problem, jobs: int) -> "ThreadedEngine[Any]":
+    def _engine(self, problem: Problem, jobs: int) -> ThreadedEngine[Any]:
         problem.check_arrival()
         return self.engine_type()(problem, jobs)
 
@@ -47,7 +45,7 @@ class CompiledMinimizer(Minimizer):
         self._one_at_a_time(part).execute([candidate], runs, lambda places: None)
         return Outcome(*runs[["status", "cost", "effort"]][0].tolist())
 
-    def _one_at_a_time(self, part: int) -> "ThreadedEngine[Any]":
+    def _one_at_a_time(self, part: int) -> ThreadedEngine[Any]:
         if part not in self._single:
             self._single[part] = self._engine(self.problems[part], jobs=1)
         return self._single[part]

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar, overload
+from typing import Any, Protocol, overload
 
 from llvmlite import ir
 from numba import types
@@ -22,8 +22,6 @@ from irace_bridge.algorithms.native.vectors import (
 ADDRESS = ir.IntType(8).as_pointer()
 CACHE_LINE = 64
 LANES = 8
-
-Item = TypeVar("Item", covariant=True)
 
 
 class Rows(Protocol):
@@ -50,7 +48,7 @@ class LaneMatrix(Protocol):
     def __setitem__(self, index: tuple[int, ...], value: Vector | float) -> None: ...
 
 
-class Each(Protocol[Item]):
+class Each[Item](Protocol):
     """The addresses of structs."""
 
     def __getitem__(self, index: int) -> Item: ...

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -37,10 +37,7 @@ class Workspace:
         )
 
 
-Own = TypeVar("Own", bound=Workspace)
-
-
-class ThreadedEngine(ABC, Generic[Own]):
+class ThreadedEngine[Own: Workspace](ABC):
     workspace: type[Own]
 
     def __init__(self, problem: Problem, jobs: int) -> None:

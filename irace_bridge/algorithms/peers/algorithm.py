@@ -59,7 +59,7 @@ class Outsider(Minimizer):
             raise UserError(f"cannot import {self.optimizer} to make its runs again; use ioh")
         return cast(Optimize, load(self.optimizer))
 
-    def on(self, problems: Sequence[Problem]) -> "Outsider":
+    def on(self, problems: Sequence[Problem]) -> Outsider:
         return Outsider(problems, self.optimizer, self.optimize)
 
     def __getstate__(self) -> dict[str, Any]:

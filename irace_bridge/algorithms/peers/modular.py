@@ -13,7 +13,7 @@ def ipop(objective: Objective, bounds: np.ndarray, budget: int, seed: int) -> No
     modules.restart_strategy = c_maes.options.RestartStrategy.IPOP
     modules.center_placement = c_maes.options.CenterPlacement.UNIFORM
     modules.bound_correction = c_maes.options.CorrectionMethod.SATURATE
-    c_maes.utils.set_seed(seed)
+    c_maes.set_seed(seed)
     settings = c_maes.parameters.Settings(
         dim=dimension,
         modules=modules,

@@ -58,7 +58,7 @@ class _Refereed:
         finally:
             np.random.set_bit_generator(optimizers_bits)
 
-    def __deepcopy__(self, memo: object) -> "_Refereed":
+    def __deepcopy__(self, memo: object) -> _Refereed:
         return self
 
     def __reduce__(self) -> NoReturn:
@@ -77,7 +77,7 @@ def refereed_run(
             before, own_seed = counted.evaluations, int(seeds.integers(1, MAX_SEED))
             try:
                 optimize(objective, np.column_stack(ends), cap - before, own_seed)
-            except (RunOver, Exception):
+            except RunOver, Exception:
                 if not objective.ending:  # else it is that ending, perhaps wrapped by a library
                     raise
             except SystemExit as stop:

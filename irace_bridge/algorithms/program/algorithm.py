@@ -130,7 +130,7 @@ class Program(BaseAlgorithm):
         return Budget(int(self._scenario.number("maxExperiments")))
 
     @cached_property
-    def held_out(self) -> "Program | None":
+    def held_out(self) -> Program | None:
         if not self._scenario.test_instances or "held_out" in self.settings:
             return None
         tested = copy(self)

@@ -27,7 +27,7 @@ class Instance(NamedTuple):
     rest: str
 
     @classmethod
-    def of(cls, id: str, label: str, exec_dir: Path) -> "Instance":
+    def of(cls, id: str, label: str, exec_dir: Path) -> Instance:
         ends = [match.start() for match in re.finditer(r"[\s/]|$", label)]
         # Unlike Path.exists, this takes a line of arguments that is too long to be a name.
         found = (end for end in reversed(ends) if os.access(exec_dir / label[:end], os.F_OK))

@@ -71,7 +71,7 @@ def _evaluate(expression: RExpression, rows: list[Row], width: int) -> list[Numb
     if not rows:
         return []
     require_irace()
-    columns = map(_r_vector, zip(*rows, strict=True), expression.kinds)
+    columns = map(_r_vector, zip(*rows, strict=True), expression.kinds, strict=True)
     reply = _r_function(expression)(*columns)
     if isinstance(reply, r_interface().StrSexpVector):
         raise UserError(f"R cannot evaluate {expression.text}: {' '.join(reply[0].split())}")

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+lazy import psutil
+
 from irace_bridge.algorithms.program.command import Command, Instance, r_text
 from irace_bridge.algorithms.program.output import AttemptError, Printed, parse_output
 from irace_bridge.errors import RunError
@@ -102,8 +104,6 @@ def _decoded(output: bytes) -> str:
 
 
 def _kill_tree(pid: int) -> None:
-    import psutil  # late, as few runs need it
-
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         process.suspend()  # or it could start a child that the list misses

@@ -55,6 +55,6 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (KeyboardInterrupt, BrokenPipeError):
+    except KeyboardInterrupt, BrokenPipeError:
         os._exit(130)
     os._exit(0)  # before the parent's leaving can be taken for an interruption

@@ -16,7 +16,7 @@ from irace_bridge.tuners.plan import Tuning
 from irace_bridge.tuners.search import standing_result
 
 Task = list[Tuning]
-Endings = Generator[tuple[Task, str], None, None]  # each task, with how its process ended
+Endings = Generator[tuple[Task, str]]  # each task, with how its process ended
 
 
 def _tasks(tunings: Sequence[Tuning]) -> list[Task]:

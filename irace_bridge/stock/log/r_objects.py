@@ -20,9 +20,9 @@ class RObject:
 
     kind: Kind
     value: Any = ()
-    attributes: dict[str, "RObject"] = field(default_factory=dict)
+    attributes: dict[str, RObject] = field(default_factory=dict)
 
-    def __getitem__(self, name: str) -> "RObject":
+    def __getitem__(self, name: str) -> RObject:
         """The list's element of that name, or NULL, as with R's `[[`."""
         return self.entries().get(name, NULL)
 
@@ -30,13 +30,13 @@ class RObject:
     def is_atomic(self) -> bool:
         return self.kind in ("logical", "integer", "double", "character")
 
-    def attribute(self, name: str) -> "RObject":
+    def attribute(self, name: str) -> RObject:
         return self.attributes.get(name, NULL)
 
-    def elements(self) -> list["RObject"]:
+    def elements(self) -> list[RObject]:
         return list(self.value) if self.kind == "list" else []
 
-    def entries(self) -> dict[str, "RObject"]:
+    def entries(self) -> dict[str, RObject]:
         names = self.attribute("names").texts()
         return {name: each for name, each in zip(names, self.elements(), strict=False) if name}
 

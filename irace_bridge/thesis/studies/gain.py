@@ -17,7 +17,7 @@ def study(stages: Stages) -> Findings:
             "config": erts["config"],
             "verified_gain": share_saved(erts["tuned_verified"], erts["default_verified"]),
             "prediction_error": map(
-                prediction_error, erts["tuned_estimated"], erts["tuned_verified"]
+                prediction_error, erts["tuned_estimated"], erts["tuned_verified"], strict=True
             ),
             "relative_deviation": [
                 np.std(times := each.tuned_runs["effort"]) / times.mean() for each in stages.tuned

@@ -14,7 +14,7 @@ _TRAINING_SIZES = (3, 5, 10, 20, 50, 100, 300, 1_000, 3_000)
 
 
 def _errors(predicted: np.ndarray, actual: np.ndarray) -> float:
-    return float(np.mean(list(map(prediction_error, predicted, actual))))
+    return float(np.mean(list(map(prediction_error, predicted, actual, strict=True))))
 
 
 def _learning_curve(

@@ -22,7 +22,7 @@ class Racing:
     mu: int
 
     @classmethod
-    def of(cls, algorithm: BaseAlgorithm) -> "Racing":
+    def of(cls, algorithm: BaseAlgorithm) -> Racing:
         block, mu = algorithm.block, _THESIS_MU if algorithm.runs_are_cheap else _IRACES_MU
         first_test = math.ceil(_IRACES_FIRST_TEST / block)
         return cls(block, first_test, block * max(first_test, math.ceil(mu / block)))

@@ -3,11 +3,14 @@
 from functools import lru_cache
 
 import numpy as np
+lazy from scipy.special import ndtri
+lazy from sobol_seq import sobol_seq
 
 from irace_bridge.algorithms.modea.compiled.state import SOBOL
 from irace_bridge.algorithms.modea.parameters import MAX_POPULATION
 from irace_bridge.algorithms.native.structs import aligned_zeros
 from irace_bridge.algorithms.native.vectors import padded
+lazy from irace_bridge.algorithms.modea.halton import Halton
 
 # Enough for the default budget in 40-D. A longer run starts the sequence again.
 MAX_ROWS = 2**18
@@ -19,8 +22,6 @@ def rows_needed(dimension: int, budget: int) -> int:
 
 def _sobol(dimension: int, rows: int) -> np.ndarray:
     """Points 2, 3, ... of `sobol_seq`, whose direction numbers are not SciPy's."""
-    from sobol_seq import sobol_seq
-
     sobol_seq.i4_sobol(dimension, 0)  # fills the module's table of directions
     directions = sobol_seq.v[:dimension].T.astype(np.uint32)
     index = np.arange(1, rows + 2)
@@ -30,15 +31,11 @@ def _sobol(dimension: int, rows: int) -> np.ndarray:
 
 
 def _halton(dimension: int, rows: int) -> np.ndarray:
-    from irace_bridge.algorithms.modea.halton import Halton
-
     return Halton(dimension).get(rows)
 
 
 @lru_cache(maxsize=4)
 def normal_points(sampler: int, dimension: int, rows: int) -> np.ndarray:
-    from scipy.special import ndtri
-
     table = aligned_zeros(rows, ("f8", padded(dimension)))
     ndtri((_sobol if sampler == SOBOL else _halton)(dimension, rows), out=table[:, :dimension])
     return table
