@@ -23,6 +23,7 @@ from irace_bridge.problems.create import make_problem
 from irace_bridge.tuners import tuner_named
 from irace_bridge.tuners.context import TuningContext
 from irace_bridge.tuners.hybrid.cube import Cube
+from irace_bridge.tuners.hybrid.effects import EffectsModel
 from irace_bridge.tuners.hybrid.evidence import Evidence
 from irace_bridge.tuners.hybrid.model import Model
 from irace_bridge.tuners.hybrid.niches import Niches
@@ -53,13 +54,16 @@ def test_the_model_predicts_as_scikit_learn_does():
     assert np.allclose(draws.std(axis=0), deviation, rtol=0.05)
 
 
-def test_the_model_learns_which_parameter_matters_by_a_true_gradient():
+@pytest.mark.parametrize("has_effects", [False, True])
+def test_the_model_learns_which_parameter_matters_by_a_true_gradient(has_effects):
     generator = np.random.default_rng(2)
     model, data = observations(generator)
+    if has_effects:
+        model = EffectsModel(np.array([0, 1, 2, 2]), np.arange(4) > 1, np.full(4, 0.5))
     with patch.object(optimize, "minimize", wraps=optimize.minimize) as minimize:
         model.learn_scales(*data, generator)
     relevance = model.scaled(np.ones(4))
-    assert relevance[0] > 5 * relevance[1:].max()
+    assert relevance[0] > (2 if has_effects else 5) * relevance[1:].max()
     loss, start = minimize.call_args.args
     slopes = optimize.approx_fprime(start, lambda logs: loss(logs)[0], 1e-5)
     assert np.allclose(loss(start)[1], slopes, rtol=0.01, atol=0.02)

@@ -95,7 +95,8 @@ def test_a_deadline_stops_runs_that_are_slower_than_planned():
         jobs=1,
         verification=None,
     )
-    assert result.runs == len(result.frame) < 50 < result.tuning.budget.amount
+    assert result.runs == len(result.frame)
+    assert (result.frame["x"] != 0.5).sum() <= 3 / 0.05 < result.tuning.budget.amount
 
 
 def test_too_little_time_is_refused_with_the_least():

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,7 +13,7 @@ from irace_bridge.core.budget import Budget
 from irace_bridge.core.candidate import BaseCandidate, level_text, typed_settings
 from irace_bridge.core.measures import Measure
 from irace_bridge.core.restriction import Restriction
-from irace_bridge.core.runs import Outcome
+from irace_bridge.core.runs import Order, Outcome
 from irace_bridge.core.seeds import R_LARGEST_INTEGER, Purpose, run_seeds, scrambled
 from irace_bridge.core.space import Space
 from irace_bridge.core.tally import Tally
@@ -21,6 +21,7 @@ from irace_bridge.errors import UserError, one_of
 
 Values = Mapping[str, Any]
 Checkpoint = Callable[[np.ndarray], None]  # takes the places of runs that have just ended
+TakeOrder = Callable[[], Order | None]
 
 
 class Engine(Protocol):
@@ -30,6 +31,11 @@ class Engine(Protocol):
         """Fill in the pending runs, and hand each to `checkpoint` soon after it ends."""
 
     def close(self) -> None: ...
+
+
+class StreamingEngine(Engine, Protocol):
+    def outcomes(self, take: TakeOrder) -> Generator[tuple[Order, Outcome]]:
+        """Make runs as `take` gives them, until none is under way and it has none."""
 
 
 class Reply(Protocol):
@@ -205,7 +211,7 @@ class BaseAlgorithm(ABC):
     # What analyses ask.
 
     @cached_property
-    def held_out(self) -> "BaseAlgorithm | None":
+    def held_out(self) -> BaseAlgorithm | None:
         """The same algorithm on instances that no tuner sees."""
         return None
 

@@ -1,10 +1,12 @@
 """The record of a run, which tuners ask with, engines fill in and the store keeps."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from irace_bridge.core.candidate import BaseCandidate
 
 # A run finishes by reaching its target or returning a cost. A cap or a limit cuts it off.
 PENDING, FINISHED, CUT_OFF, FAILED = range(4)
@@ -33,6 +35,16 @@ class Outcome(NamedTuple):
     trace: Mapping[str, Any] | None = None  # JSON to save with a run that is costly to repeat
 
 
+class Order(NamedTuple):
+    """One run to make. Its `place` is for the caller to know it by."""
+
+    place: int
+    candidate: BaseCandidate
+    instance: int
+    seed: int
+    cap: float
+
+
 def new_runs(
     candidate: ArrayLike, instance: ArrayLike, seed: ArrayLike, cap: ArrayLike
 ) -> np.ndarray:
@@ -40,6 +52,19 @@ def new_runs(
     runs = np.zeros(np.broadcast(candidate, instance, seed, cap).shape, RUN)
     runs["candidate"], runs["instance"], runs["seed"], runs["cap"] = candidate, instance, seed, cap
     return runs.reshape(-1)
+
+
+def orders_for(
+    candidates: Sequence[BaseCandidate], runs: np.ndarray, first_place: int = 0
+) -> Iterator[Order]:
+    """For those that are pending."""
+    for place, (candidate, instance, seed, cap, status, *_) in enumerate(runs.tolist()):
+        if status == PENDING:
+            yield Order(first_place + place, candidates[candidate], instance, seed, cap)
+
+
+def fill_in(run: Any, outcome: Outcome) -> None:
+    run["status"], run["cost"], run["effort"] = outcome[:3]
 
 
 def finished(runs: np.ndarray) -> np.ndarray:

@@ -3,16 +3,17 @@
 import math
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+lazy from distributed import KilledWorker, as_completed
 
-from irace_bridge.core.algorithm import BaseAlgorithm, Checkpoint, Engine
+from irace_bridge.core.algorithm import BaseAlgorithm, Checkpoint, Engine, TakeOrder
 from irace_bridge.core.candidate import BaseCandidate
-from irace_bridge.core.runs import ended
+from irace_bridge.core.runs import Order, Outcome, ended, new_runs
 from irace_bridge.errors import RunError, UserError
 from irace_bridge.execution.engines import local_engine, take_traces
 from irace_bridge.execution.shipping import pack, unpack
@@ -54,24 +55,37 @@ def results_of(
     client: Any, tasks: Sequence[Callable[..., object]], *shared: Any
 ) -> Iterator[tuple[int, Any]]:
     """Each task's place and finished future. Dask itself repeats a dead worker's tasks."""
-    from distributed import as_completed
+    waiting = enumerate(tasks)
+    return _served(client, lambda: next(waiting, None), *shared)
 
-    places = {client.submit(task, *shared, pure=False): place for place, task in enumerate(tasks)}
+
+def _served[Key](
+    client: Any, take: Callable[[], tuple[Key, Callable[..., object]] | None], *shared: Any
+) -> Generator[tuple[Key, Any]]:
+    """Like `results_of`, for tasks that go on arriving."""
+    keys: dict[Any, Key] = {}
+    completed = as_completed(loop=client.loop)
+
+    def submit() -> None:
+        while entry := take():
+            keys[future := client.submit(entry[1], *shared, pure=False)] = entry[0]
+            completed.add(future)
+
     try:
-        for future in as_completed(places, loop=client.loop):
+        submit()
+        for future in completed:
             if future.status in ("cancelled", "lost"):
                 raise RunError(
                     "the Dask scheduler was lost; what had finished is saved, so run again"
                 )
-            yield places.pop(future), future
+            yield keys.pop(future), future
+            submit()
     finally:
-        if places and client.status == "running":
-            client.cancel(list(places))
+        if keys and client.status == "running":
+            client.cancel(list(keys))
 
 
 def result_of(future: Any) -> Any:
-    from distributed import KilledWorker
-
     try:
         return future.result()
     except KilledWorker:
@@ -107,6 +121,19 @@ class ClusterEngine:
             partial(bytes, pack(self._algorithm, self._algorithm.name)), pure=False
         )
 
+    def _task(self, candidates: list[BaseCandidate], runs: np.ndarray) -> Callable[..., object]:
+        return partial(_execute, self._key, pack((candidates, runs), "a candidate"))
+
+    def outcomes(self, take: TakeOrder) -> Generator[tuple[Order, Outcome]]:
+        def next_task() -> tuple[Order, Callable[..., object]] | None:
+            order = take()
+            return order and (order, self._task([order.candidate], new_runs(0, *order[2:])))
+
+        with closing(_served(self._client, next_task, self._algorithm_there)) as futures:
+            for order, future in futures:
+                [run], _ = result_of(future)
+                yield order, Outcome(run["status"], run["cost"], run["effort"])
+
     def execute(
         self, candidates: Sequence[BaseCandidate], runs: np.ndarray, checkpoint: Checkpoint
     ) -> None:
@@ -122,8 +149,7 @@ class ClusterEngine:
         for chunk in chunks:
             part = runs[chunk]
             used, part["candidate"] = np.unique(part["candidate"], return_inverse=True)
-            work = pack(([candidates[place] for place in used], part), "a candidate")
-            tasks.append(partial(_execute, self._key, work))
+            tasks.append(self._task([candidates[place] for place in used], part))
         for place, future in results_of(self._client, tasks, self._algorithm_there):
             outcomes, traces = result_of(future)
             self.traces.update({int(chunks[place][at]): each for at, each in traces.items()})

@@ -1,14 +1,14 @@
 """Runs an algorithm in worker processes, one run to a call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from irace_bridge.core.algorithm import BaseAlgorithm, Checkpoint, Engine
+from irace_bridge.core.algorithm import BaseAlgorithm, Checkpoint, Engine, TakeOrder
 from irace_bridge.core.candidate import BaseCandidate
-from irace_bridge.core.runs import ended
+from irace_bridge.core.runs import Order, Outcome, ended, fill_in, orders_for
 from irace_bridge.errors import UserError
 from irace_bridge.execution.pool import Pool, Reply, Task
 from irace_bridge.notices import say
@@ -32,28 +32,34 @@ class CallEngine:
                 self._job, jobs, algorithm.name, warm_up=warm_up if algorithm.warms_up else None
             )
 
-    def _in_this_process(self, tasks: Iterator[Task]) -> Iterator[tuple[int, Reply]]:
-        for place, task in enumerate(tasks):
-            yield place, Reply(self._job(*task.arguments), 0.0, None, False)
+    def _replies(self, take: TakeOrder) -> Generator[tuple[Order, Reply]]:
+        def next_task() -> tuple[Order, Task] | None:
+            order = take()
+            return order and (order, Task(order[1:], self._algorithm.seconds_allowed(order.cap)))
+
+        if self._pool:
+            yield from self._pool.serve(next_task)
+        else:
+            for order in iter(take, None):
+                yield order, Reply(self._job(*order[1:]), 0.0, None, False)
+
+    def outcomes(self, take: TakeOrder) -> Generator[tuple[Order, Outcome]]:
+        with closing(self._replies(take)) as replies:
+            for order, reply in replies:
+                outcome = self._algorithm.outcome(reply, order.cap)
+                self.last_error = outcome.error or self.last_error
+                yield order, outcome
 
     def execute(
         self, candidates: Sequence[BaseCandidate], runs: np.ndarray, checkpoint: Checkpoint
     ) -> None:
-        (pending,) = np.nonzero(~ended(runs))
-        tasks = (
-            Task((candidates[candidate], instance, seed, cap), self._algorithm.seconds_allowed(cap))
-            for candidate, instance, seed, cap, *_ in runs[pending].tolist()
-        )
-        replies = self._pool.run(tasks) if self._pool else self._in_this_process(tasks)
-        with closing(replies):  # type: ignore[type-var]
-            for place, reply in replies:
-                run = runs[pending[place]]
-                outcome = self._algorithm.outcome(reply, float(run["cap"]))
-                run["status"], run["cost"], run["effort"], error, trace = outcome
-                if trace:
-                    self.traces[int(pending[place])] = trace
-                self.last_error = error or self.last_error
-                checkpoint(pending[place : place + 1])
+        orders = orders_for(candidates, runs)
+        with closing(self.outcomes(lambda: next(orders, None))) as outcomes:
+            for order, outcome in outcomes:
+                fill_in(runs[order.place], outcome)
+                if outcome.trace:
+                    self.traces[order.place] = outcome.trace
+                checkpoint(np.array([order.place]))
 
     def close(self) -> None:
         if self._pool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from irace_bridge.core.algorithm import BaseAlgorithm
+from irace_bridge.core.algorithm import BaseAlgorithm, Engine
 from irace_bridge.core.budget import Budget
 from irace_bridge.core.candidate import BaseCandidate
 from irace_bridge.core.runs import FAILED, ended, new_runs
@@ -40,7 +40,7 @@ class Evaluator:
         self.runs_spent, self.effort_spent = 0, 0.0
         self.positions_used = 0  # of its ledger; past a deadline, not all of them hold a run
         self._workers, self._on_progress = workers, on_progress
-        self._default_works_on: set[int] = set()
+        self.default_works_on: set[int] = set()
 
     @property
     def spent(self) -> float:
@@ -62,8 +62,7 @@ class Evaluator:
                 self._run_chunk(candidates, chunk)
             finally:
                 self.positions_used += len(chunk)
-                self.runs_spent += int(ended(chunk).sum())
-                self.effort_spent += float(chunk["effort"][ended(chunk)].sum())
+                self.count(chunk[ended(chunk)])
             self.algorithm.check_runs(chunk)
             done += len(chunk)
         return runs
@@ -89,8 +88,7 @@ class Evaluator:
 
     def _affordable(self, runs: np.ndarray) -> np.ndarray:
         """The first runs that fit in the budget. Evaluations are never overspent; time may be."""
-        if time.monotonic() > self.deadline:
-            raise BudgetSpent
+        self.check_deadline()
         if not self.enforces_budget:
             return runs
         count = int(self.left)
@@ -104,38 +102,63 @@ class Evaluator:
         return runs[:count]
 
     def _run_chunk(self, candidates: Sequence[BaseCandidate], runs: np.ndarray) -> None:
+        replayed = self.replay(candidates, runs)
+
+        def checkpoint(places: np.ndarray) -> None:
+            if len(places):
+                traces = take_traces(self.engine)
+                if self.ledger:
+                    self.ledger.save_traces(runs, traces)
+                self.save(self.positions_used + places, candidates, runs[places])
+            self.check_deadline()
+
+        if not replayed.all():
+            self.engine.execute(candidates, runs, checkpoint)
+            self.look_into(runs[~replayed & (runs["status"] == FAILED)])
+
+    # The steps of `run`, which a `RunQueue` takes in its own order.
+
+    @property
+    def engine(self) -> Engine:
+        return self._workers.engine(self.algorithm)
+
+    def check_deadline(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise BudgetSpent
+
+    def replay(self, candidates: Sequence[BaseCandidate], runs: np.ndarray) -> np.ndarray:
+        """Fill in the runs that the ledger holds at its next positions, and say which they are."""
         if self.ledger:
             self.ledger.replay(self.positions_used, candidates, runs)
         replayed = ended(runs)
         if replayed.any():
             self._on_progress(self.budget.cost_of(runs[replayed]))
+        return replayed
 
-        def checkpoint(places: np.ndarray) -> None:
-            if len(places):
-                traces = take_traces(self._workers.engine(self.algorithm))
-                if self.ledger:
-                    self.ledger.save_traces(runs, traces)
-                    self.ledger.save(self.positions_used + places, candidates, runs[places])
-                self._on_progress(self.budget.cost_of(runs[places]))
-            if time.monotonic() > self.deadline:
-                raise BudgetSpent
+    def save(
+        self, positions: np.ndarray, candidates: Sequence[BaseCandidate], runs: np.ndarray
+    ) -> None:
+        if self.ledger:
+            self.ledger.save(positions, candidates, runs)
+        self._on_progress(self.budget.cost_of(runs))
 
-        if not replayed.all():
-            self._workers.engine(self.algorithm).execute(candidates, runs, checkpoint)
-            self._look_into(runs[~replayed & (runs["status"] == FAILED)])
+    def count(self, runs: np.ndarray) -> None:
+        self.runs_spent += len(runs)
+        self.effort_spent += float(runs["effort"].sum())
 
-    def _look_into(self, failed: np.ndarray) -> None:
+    def look_into(self, failed: np.ndarray) -> None:
+        """Stop if the default fails on these runs' instances too."""
         if not len(failed):
             return
         error = last_error(self.algorithm, self._workers)
-        for instance in sorted(set(failed["instance"].tolist()) - self._default_works_on):
+        for instance in sorted(set(failed["instance"].tolist()) - self.default_works_on):
             try:
                 check_default(self.algorithm, self._workers, instance)
             except BaseException:
                 if self.ledger:  # they would outlive the mending of the bug
                     self.ledger.forget_failures()
                 raise
-            self._default_works_on.add(instance)
+            self.default_works_on.add(instance)
         if not self._workers.has_told_of_failures:
             self._workers.has_told_of_failures = True
             cause = f" One ended with {type(error).__name__}: {error}" if error else ""

@@ -67,17 +67,23 @@ class Pool:
         """End all processes of the pool, for good."""
         self._finalizer()
 
-    def run(self, tasks: Iterable[Task]) -> Generator[tuple[int, Reply], None, None]:
+    def run(self, tasks: Iterable[Task]) -> Generator[tuple[int, Reply]]:
         """Yield each task's place and reply as it finishes. Closing this ends the running ones."""
         waiting = enumerate(tasks)
-        running: dict[int, tuple[int, _Slot]] = {}  # by descriptor
+        return self.serve(lambda: next(waiting, None))
+
+    def serve[Key](
+        self, take: Callable[[], tuple[Key, Task] | None]
+    ) -> Generator[tuple[Key, Reply]]:
+        """Like `run`, for tasks that go on arriving. It ends when none runs and none waits."""
+        running: dict[int, tuple[Key, _Slot]] = {}  # by descriptor
         poller = select.poll()
 
         def start_tasks() -> None:
-            while len(running) < self.jobs and (entry := next(waiting, None)):
-                place, message = entry[0], self._encode(entry[1])
+            while len(running) < self.jobs and (entry := take()):
+                key, message = entry[0], self._encode(entry[1])
                 slot = self._free_slot()
-                running[slot.channel.fileno()] = place, slot
+                running[slot.channel.fileno()] = key, slot
                 poller.register(slot.channel, select.POLLIN)
                 slot.start(message)
 
@@ -85,13 +91,14 @@ class Pool:
             start_tasks()
             while running:
                 for descriptor, _ in poller.poll():
-                    place, slot = running[descriptor]
+                    key, slot = running[descriptor]
                     if reply := self._hear_from(slot):
                         poller.unregister(descriptor)
                         del running[descriptor]
                         self._idle.append(slot)
                         start_tasks()  # first, so that the slot works while the consumer does
-                        yield place, reply
+                        yield key, reply
+                        start_tasks()  # the consumer may have added some
         finally:
             self._discard([slot for _, slot in running.values()])
 
@@ -104,7 +111,7 @@ class Pool:
                 "pass plain data, and create that object inside the function"
             ) from error
 
-    def _free_slot(self) -> "_Slot":
+    def _free_slot(self) -> _Slot:
         self._require_open()
         with suppress(IndexError):
             while (slot := self._idle.pop()).keeper.poll() is not None:
@@ -118,7 +125,7 @@ class Pool:
         self._slots.add(slot)
         return slot
 
-    def _hear_from(self, slot: "_Slot") -> Reply | None:
+    def _hear_from(self, slot: _Slot) -> Reply | None:
         self._require_open()
         kind, body = receive(slot.channel)
         if kind is Kind.READY:
@@ -139,7 +146,7 @@ class Pool:
         if not self._finalizer.alive:
             raise RunError(f"the worker processes for {self.what} have been closed")
 
-    def _discard(self, slots: list["_Slot"]) -> None:
+    def _discard(self, slots: list[_Slot]) -> None:
         _end(slots)
         self._slots.difference_update(slots)
 

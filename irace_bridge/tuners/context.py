@@ -81,6 +81,13 @@ class TuningContext:
         """Values to try first."""
         return self.given_starts or self.algorithm.starts(self.space, self.earlier)
 
+    @property
+    def centre(self) -> dict[str, Any]:
+        """The values around which good ones are expected."""
+        if self.earlier:
+            return self.starts[len(self.starts) // 2]
+        return self.algorithm.values_in(self.space, self.algorithm.default)
+
     @cached_property
     def run_effort(self) -> float:
         """What to plan for a run. Under a budget in seconds, a few runs are made to find out."""

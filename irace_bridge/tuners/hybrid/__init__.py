@@ -1,6 +1,11 @@
 """irace's racing and capping joined to a model, as the thesis's last section asks for.
 
-`tuner` has the loop and `racing` the races. `evidence` and `additive` turn runs into noisy
-estimates of log cost, `model` pools those across candidates, `niches` keeps several families of
-them alive, and `proposals` says where in the `cube` to look next.
+Both of its searches draw points from the `cube`, pool runs in the `model`, and end in a last race.
+
+For many short runs, `tuner` has the loop and `racing` the races. `evidence` and `additive` turn
+runs into estimates of log cost, `niches` keeps several families of candidates alive, and
+`proposals` says where to look next.
+
+For a user's algorithm, `steady` has the loop and `pace` its rounds. `beliefs` turns single runs
+into scores for the model of `effects`, `climbing` says where to look next, and `final` decides.
 """

@@ -9,8 +9,14 @@ from irace_bridge.core.runs import RUN
 
 PRIOR_RUNS = 5  # the weight of a prior guess, in runs
 PRIOR_SPREAD = 0.5
+LAST_PLACE = 1e3  # a handicap: no low cost makes up for failing
 _FAR_MISS = 3.5  # in references, for a miss that is farther than nine in ten
 _FAILURE = 3.0  # what a failed run counts as, in runs that are worse than 19 in 20
+
+
+def unreliable(failure_rates: np.ndarray) -> np.ndarray:
+    """Those that fail more than twice as often as is usual in their field."""
+    return np.asarray(failure_rates > 2 * np.quantile(failure_rates, 0.25))
 
 
 @dataclass(frozen=True)
@@ -18,10 +24,10 @@ class Estimates:
     log_cost: np.ndarray
     variance: np.ndarray
 
-    def __getitem__(self, places: np.ndarray) -> "Estimates":
+    def __getitem__(self, places: np.ndarray) -> Estimates:
         return Estimates(self.log_cost[places], self.variance[places])
 
-    def updated(self, other: "Estimates") -> "Estimates":
+    def updated(self, other: Estimates) -> Estimates:
         variance = 1 / (1 / self.variance + 1 / other.variance)
         return Estimates(
             variance * (self.log_cost / self.variance + other.log_cost / other.variance), variance
@@ -90,11 +96,10 @@ class Evidence:
         return Estimates(np.where(counts, log_cost, 0), variance)
 
     def unreliable(self, field: np.ndarray) -> np.ndarray:
-        """Those that fail more than twice as often as is usual in this field."""
         who, size = self.runs["candidate"], field.max() + 1
         failures = np.bincount(who, self._measure.failed(self.runs), size)[field]
         rates = failures / np.maximum(np.bincount(who, minlength=size)[field], 1)
-        return np.asarray(rates > 2 * np.quantile(rates, 0.25))
+        return unreliable(rates)
 
     def calibrate(self, elites: np.ndarray, best_log_cost: float) -> None:
         """Learn from the good candidates what a run costs, where, and how much that varies."""

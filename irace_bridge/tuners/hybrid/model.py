@@ -9,10 +9,9 @@ import numpy as np
 from scipy import linalg, optimize
 
 _FITTING_POINTS = 300
-_PRIOR_WIDTH = 0.8  # of each log scale
 _SMOOTH_SHARE = 0.85  # the rest is rough, so that a cliff does not bend the model far from it
 _JITTER = 1e-4  # of the signal
-_DECIMALS = 4  # so that equal points tie, however a processor rounds, and a tuning resumes on any
+DECIMALS = 4  # so that equal points tie, however a processor rounds, and a tuning resumes on any
 
 
 def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -44,11 +43,14 @@ def _root(covariance: np.ndarray, noise: np.ndarray | float) -> np.ndarray:
 
 
 class Model:
+    """`owners` has, for each feature, the number of the parameter that it encodes."""
+
+    _usual_relevance, _prior_width = 2.0, 0.8  # of all parameters together; of each log scale
+
     def __init__(self, owners: np.ndarray) -> None:
-        """`owners` has, for each feature, the number of the parameter that it encodes."""
-        self._owners = owners
-        count = owners.max() + 1
-        self._prior = np.r_[np.full(count, np.log(2 / np.sqrt(count))), np.log(0.7)]
+        self._owners, self._count = owners, owners.max() + 1
+        relevances = np.full(self._count, self._usual_relevance / np.sqrt(self._count))
+        self._prior = np.log(np.r_[relevances, 0.7])
         self._logs = self._prior.copy()  # each parameter's relevance, then the amplitude
 
     def scaled(self, features: np.ndarray) -> np.ndarray:
@@ -57,7 +59,25 @@ class Model:
 
     @property
     def _signal(self) -> float:
-        return float(np.exp(2 * self._logs[-1]))
+        return float(np.exp(2 * self._logs[self._count]))
+
+    def _kernel(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Covariances, as shares of the signal."""
+        return _correlations(self.scaled(first), self.scaled(second))
+
+    def _noise(self, variances: np.ndarray) -> np.ndarray:
+        return np.asarray(variances / self._signal)
+
+    def _gradient(self, features: np.ndarray, noise: np.ndarray, pull: np.ndarray) -> np.ndarray:
+        """Of the loss, which falls by `pull` / 2 for each unit that a covariance rises."""
+        scaled = self.scaled(features)
+        distance = _distances(scaled, scaled)
+        decay = pull * np.exp(-distance)
+        # The pull times the correlation's slope against half the squared distance.
+        slope = decay * (_SMOOTH_SHARE + (1 - _SMOOTH_SHARE) / distance)
+        by_feature = slope.sum(axis=1) @ scaled**2 - np.sum(scaled * (slope @ scaled), axis=0)
+        by_amplitude = decay.sum() + _SMOOTH_SHARE * np.vdot(decay, distance)
+        return np.append(np.bincount(self._owners, by_feature), -by_amplitude)
 
     def learn_scales(
         self,
@@ -68,54 +88,49 @@ class Model:
     ) -> None:
         """A few steps up the marginal likelihood of a sample of the points."""
         sample = generator.permutation(len(values))[:_FITTING_POINTS]
-        features, centred, noise = features[sample], values[sample] - values.mean(), noise[sample]
+        features, noise, centred = features[sample], noise[sample], values[sample] - values.mean()
 
         def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
             self._logs = logs
-            scaled, signal = self.scaled(features), self._signal
-            correlation, distance = _correlations(scaled, scaled), _distances(scaled, scaled)
-            root = _root(correlation.copy(), noise / signal)
+            shares, signal = self._noise(noise), self._signal
+            root = _root(self._kernel(features, features), shares)
             inverse_root = linalg.lapack.dtrtri(root, lower=True)[0]
             inverse = inverse_root.T @ inverse_root
             weights = inverse @ centred
-            pull = (np.outer(weights, weights / signal) - inverse) * correlation
-            # The slope of the log correlation against half the squared distance.
-            slope = pull * (1 - _SMOOTH_SHARE / (1 + _SMOOTH_SHARE * distance)) / distance
-            by_feature = slope.sum(axis=1) @ scaled**2 - np.sum(scaled * (slope @ scaled), axis=0)
-            gradient = np.r_[np.bincount(self._owners, by_feature), -pull.sum()]
-            offset = (logs - self._prior) / _PRIOR_WIDTH
-            volume = np.log(np.diag(root)).sum() + len(noise) * logs[-1]
+            gradient = self._gradient(
+                features, shares, np.outer(weights, weights / signal) - inverse
+            )
+            offset = (logs - self._prior) / self._prior_width
+            volume = np.log(np.diag(root)).sum() + len(noise) * np.log(signal) / 2
             value = centred @ weights / signal / 2 + volume + offset @ offset / 2
-            return value, gradient + offset / _PRIOR_WIDTH
+            return value, gradient + offset / self._prior_width
 
         bounds = optimize.Bounds(self._prior - 5, self._prior + 3)
         self._logs = optimize.minimize(
             loss, self._logs, jac=True, bounds=bounds, options={"maxfun": 8}
-        ).x.round(_DECIMALS)
+        ).x.round(DECIMALS)
 
     def fit(self, features: np.ndarray, values: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """Returns the posterior mean at these points."""
-        self._points, self._level = self.scaled(features), values.mean()
-        noise = noise / self._signal
-        self._root = _root(_correlations(self._points, self._points), noise)
+        self._features, self._level, noise = features, values.mean(), self._noise(noise)
+        self._root = _root(self._kernel(features, features), noise)
         self._weights = linalg.cho_solve(
             (self._root, True), values - self._level, check_finite=False
         )
-        return np.asarray(values - (noise + _JITTER) * self._weights).round(_DECIMALS)
+        return np.asarray(values - (noise + _JITTER) * self._weights).round(DECIMALS)
 
     def mean(self, features: np.ndarray) -> np.ndarray:
-        cross = _correlations(self.scaled(features), self._points)
-        return np.asarray(self._level + cross @ self._weights).round(_DECIMALS)
+        cross = self._kernel(features, self._features)
+        return np.asarray(self._level + cross @ self._weights).round(DECIMALS)
 
     def _posterior(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The joint mean, and the covariance as a share of the signal."""
-        scaled = self.scaled(features)
-        cross = _correlations(scaled, self._points)
+        cross = self._kernel(features, self._features)
         mean = self._level + cross @ self._weights
         explained = linalg.solve_triangular(
             self._root, cross.T, lower=True, overwrite_b=True, check_finite=False
         )
-        return mean, _correlations(scaled, scaled) - explained.T @ explained
+        return mean, self._kernel(features, features) - explained.T @ explained
 
     def predict(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's mean and variance."""

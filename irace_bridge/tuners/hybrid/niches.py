@@ -19,7 +19,7 @@ class Niches:
     @classmethod
     def find(
         cls, coordinates: np.ndarray, ranking: np.ndarray, radius: float, count: int
-    ) -> "Niches":
+    ) -> Niches:
         """Each leader is the best point outside the niches before it, or else the farthest."""
         ranked, chosen = coordinates[ranking], [0]
         room = np.full(len(ranked), radius)

@@ -10,12 +10,11 @@ from irace_bridge.core.runs import RUN, ended, new_runs
 from irace_bridge.execution.evaluator import Evaluator
 from irace_bridge.tuners.context import TuningContext
 from irace_bridge.tuners.hybrid.additive import AdditiveEvidence
-from irace_bridge.tuners.hybrid.evidence import Estimates, Evidence
+from irace_bridge.tuners.hybrid.evidence import LAST_PLACE, Estimates, Evidence
 
 FIRST_HEAT_RUNS = 3  # at most: enough to tell the hopeless
 LAST_RACE_HEATS = 4
 _RUNS_FOR_THREE_HEATS = 150
-_LAST_PLACE = 1e3  # in log cost: no low cost makes up for failing
 
 
 class Races:
@@ -63,7 +62,7 @@ class Races:
             runs = self._runs_in(self.left / (LAST_RACE_HEATS - heat)) / len(alive)
             self._heat(field[alive], runs, math.inf)
             fresh = self.evidence.estimates(start, guided=False)[field]
-            handicaps = _LAST_PLACE * self.evidence.unreliable(field)
+            handicaps = LAST_PLACE * self.evidence.unreliable(field)
             alive = _better_half(alive, prior.updated(fresh).log_cost + handicaps)
             yield int(field[alive[0]])
 

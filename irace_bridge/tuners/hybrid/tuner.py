@@ -14,6 +14,7 @@ from irace_bridge.tuners.hybrid.model import Model
 from irace_bridge.tuners.hybrid.niches import Niches
 from irace_bridge.tuners.hybrid.proposals import propose
 from irace_bridge.tuners.hybrid.racing import Races
+from irace_bridge.tuners.hybrid.steady import SteadySearch
 
 RACES, NEWCOMERS, ELITES = 56, 20, 3
 FIRST_FIELD = 8  # small, since nothing is known yet by which to cap
@@ -30,15 +31,10 @@ class Search:
         self._context, self._races = context, Races(context, evaluator)
         self._generator = np.random.default_rng(context.seed)
         starts, algorithm = context.starts, context.algorithm
-        centre = (
-            starts[len(starts) // 2]
-            if context.earlier
-            else algorithm.values_in(context.space, algorithm.default)
-        )
         runs = context.runs_in(context.budget)
         few = not algorithm.runs_are_cheap and runs < RUNS_PER_NEWCOMER * NEWCOMERS
         self._field = max(LEAST_NEWCOMERS, runs // RUNS_PER_NEWCOMER) if few else NEWCOMERS
-        self._cube = Cube(context.space, centre)
+        self._cube = Cube(context.space, context.centre)
         self._starts = np.array([self._cube.point(values) for values in starts])
         self._model = Model(self._cube.owners)
         self._points = self._cube.fresh(self._generator, 0)
@@ -117,8 +113,12 @@ class Hybrid(Tuner):
 
     def search(self, context: TuningContext) -> Choice:
         # With more threads, BLAS would round differently for different numbers of cores.
-        with context.planned_evaluator() as evaluator, threadpool_limits(1, "blas"):
-            return Search(context, evaluator).run()
+        with threadpool_limits(1, "blas"):
+            if context.algorithm.needs_own_process:
+                with context.evaluator() as evaluator:
+                    return SteadySearch(context, evaluator).run()
+            with context.planned_evaluator() as evaluator:
+                return Search(context, evaluator).run()
 
 
 TUNER = Hybrid()

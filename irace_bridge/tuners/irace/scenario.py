@@ -70,6 +70,7 @@ def scenario_file(
         if value is not None and name != "instances"
     )
     racing = "\n".join(_racing_lines(algorithm, data))
+    amount = budget.amount * (1 if budget.in_runs else time_scale(algorithm))
     return f"""\
 # Written by irace-bridge. Run it with: irace --scenario FILE
 source({r_value(runner)}, local = TRUE)
@@ -81,7 +82,7 @@ parameterFile = "parameters.txt"
 trainInstancesDir = ""
 trainInstancesFile = "instances.txt"
 
-{"maxExperiments" if budget.in_runs else "maxTime"} = {budget.amount}
+{"maxExperiments" if budget.in_runs else "maxTime"} = {amount}
 seed = {seed}
 
 {racing}
