@@ -174,6 +174,17 @@ def test_an_uncapped_last_race_makes_the_pick_and_its_estimate(search):
     assert set(choice.runs["seed"]) < set(last_race["seed"])
 
 
+def test_the_model_stays_small_where_runs_are_very_short():
+    with (
+        Executor.started(1) as executor,
+        patch.object(Model, "fit", autospec=True, side_effect=Model.fit) as fit,
+    ):
+        context = TuningContext(SPHERE, make_space(), Budget(12_000), 1, executor)
+        choice = tuner_named("hybrid").search(context)
+    assert len(fit.call_args.args[1]) < 150
+    assert SPHERE.measure.of(choice.runs) < 300
+
+
 def test_a_processor_that_rounds_otherwise_tries_the_same_candidates(tmp_path):
     code = (
         "import sys, irace_bridge\n"

@@ -1,5 +1,6 @@
 """The hybrid tuner on costly runs. Costs and times are made up, so that the truth is known."""
 
+import itertools
 import math
 import time
 from functools import partial
@@ -109,6 +110,17 @@ def test_a_budget_in_seconds_is_spent_and_ends_in_a_last_race():
     choice, orders = search(seconds, Budget(8, "seconds"), measure="runtime", time_limit=1)
     assert sum(min(seconds(*o[1:4]), o.cap) for o in orders) == pytest.approx(8, rel=0.05)
     assert len(choice.runs) >= 3
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_a_pick_has_run_even_if_the_last_race_is_cut_short(seed):
+    calls = itertools.count()
+
+    def seconds(config, instance, seed):
+        return 5.0 if next(calls) > 50 and config["x0"] == 0.5 else 0.01 * math.exp(loss(config))
+
+    choice, _ = search(seconds, Budget(2, "seconds"), seed, measure="runtime", time_limit=9)
+    assert len(choice.runs)
 
 
 def test_the_last_race_overrules_the_search():

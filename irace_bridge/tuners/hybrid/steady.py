@@ -153,8 +153,9 @@ class SteadySearch:
         fresh = runs[self._final_start :]
         if self._final:
             is_exact = len(fresh) >= len(self._final.field) * self._most_heats
-            self._final.keep_best(1, fresh, is_exact)
-            pick = self._final.field[0]
+            self._final.keep_best(FINALISTS, fresh, is_exact)
+            # The budget may end before the model's own point has run.
+            pick = next((each for each in self._final.field if each in runs["candidate"]), 0)
         else:
             self._learn(runs)
             pick = self._beliefs.ranking[0] if len(runs) else 0

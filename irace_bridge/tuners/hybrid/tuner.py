@@ -24,6 +24,7 @@ RANDOM_SHARE = 0.18  # of the search, before the model has a say
 # How the niches shrink as the search goes on, relative to the distance between its first points.
 PROGRESS, RADIUS = (0, 0.8), (0.8, 0.05)
 LAST_RACE_SHARE = 0.12
+_MANY_RUNS, _SHORT_RUN, _FEW_POINTS = 4_000, 600, 60  # the second is in evaluations
 
 
 class Search:
@@ -40,6 +41,7 @@ class Search:
         self._points = self._cube.fresh(self._generator, 0)
         self._ranking = np.empty(0, int)  # best first
         self._niches = Niches(self._ranking, self._points, 0)
+        self._modelled = 0  # the number of points at the last update
         self._next_learning = 0  # the number of points at which to learn the model's scales again
 
     def run(self) -> Choice:
@@ -91,20 +93,35 @@ class Search:
         self._races.candidates += self._cube.candidates(points)
         self._races.race(field, self._prior(field), allowance)
 
+    def _worth_modelling(self) -> np.ndarray:
+        """All points, unless runs are so short that a model of them all would take longer."""
+        runs, count = self._races.evidence.runs, len(self._points)
+        is_short = self._context.algorithm.runs_are_cheap and len(runs) > _MANY_RUNS
+        if not is_short or runs["effort"].mean() > _SHORT_RUN:
+            return np.arange(count)
+        kept = self._niches.leaders, self._ranking[:_FEW_POINTS], np.arange(self._modelled, count)
+        # Some of the rest tell the model where not to go.
+        others = self._generator.permutation(count)[: _FEW_POINTS // 2]
+        return np.unique(np.concatenate([*kept, others]))
+
     def _update_model(self, progress: float) -> None:
-        evidence, features = self._races.evidence, self._cube.features(self._points)
-        estimates = evidence.estimates()
+        evidence, places = self._races.evidence, self._worth_modelling()
+        features, estimates = (
+            self._cube.features(self._points[places]),
+            evidence.estimates()[places],
+        )
         data = features, estimates.log_cost, estimates.variance + 1e-4
-        if progress >= RANDOM_SHARE and len(features) >= self._next_learning:
+        if progress >= RANDOM_SHARE and len(self._points) >= self._next_learning:
             self._model.learn_scales(*data, self._generator)
-            self._next_learning = int(1.3 * len(features))
+            self._next_learning = int(1.3 * len(self._points))
         mean = self._model.fit(*data)
-        self._ranking = np.argsort(mean + 0.3 * np.sqrt(estimates.variance), kind="stable")
-        coordinates = self._model.scaled(features)
+        ranking = np.argsort(mean + 0.3 * np.sqrt(estimates.variance), kind="stable")
+        coordinates = self._model.scaled(self._cube.features(self._points))
         width = np.sqrt(2 * coordinates[: 5 * NEWCOMERS].var(axis=0).sum())
         radius = width * np.interp(progress, PROGRESS, RADIUS)
+        self._ranking, self._modelled = places[ranking], len(self._points)
         self._niches = Niches.find(coordinates, self._ranking, radius, NICHES)
-        evidence.calibrate(self._ranking[:NICHES], mean[self._ranking[0]])
+        evidence.calibrate(self._ranking[:NICHES], mean[ranking[0]])
 
 
 class Hybrid(Tuner):
