@@ -247,3 +247,20 @@ def test_what_a_lazy_import_names_is_sent_and_signed_like_any_other(module):
     assert b"No module named 'not_installed'" in rare.stderr
     late.half = lambda x: x
     assert source_signature(late.solve) != before
+
+
+@pytest.mark.parametrize("options", ["frozen=True", "frozen=True, slots=True"])
+def test_annotations_may_name_what_does_not_exist_yet_or_at_all(module, options):
+    linked = module(
+        f"linked_{len(options)}",
+        f"""
+        from dataclasses import dataclass
+        @dataclass({options})
+        class Node:
+            value: float
+            after: Node | None = None
+        def last(node: OnlyForTypeCheckers = Node(1, Node(2)), *, times=3) -> Unknown:
+            return times * node.after.value
+        """,
+    )
+    assert result(pack(linked.last, "it")) == 6

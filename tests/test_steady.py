@@ -22,9 +22,9 @@ from irace_bridge.execution.executor import Executor
 from irace_bridge.execution.run_queue import RunQueue
 from irace_bridge.tuners import tuner_named
 from irace_bridge.tuners.context import TuningContext
-from irace_bridge.tuners.hybrid.beliefs import mean_above, normal_scores
 from irace_bridge.tuners.hybrid.evidence import Estimates
 from irace_bridge.tuners.hybrid.final import Final
+from irace_bridge.tuners.hybrid.scores import mean_above, normal_scores
 
 SPACE = {f"x{place}": (0.0, 1.0) for place in range(8)} | {"kind": ["a", "b", "c"]}
 seeds = st.integers(0, 10**6)
@@ -51,7 +51,7 @@ class Instant:
             self.orders.append(order)
             cost = self.cost(order.candidate, order.instance, order.seed)
             if not self.is_timed:
-                yield order, Outcome(FINISHED, cost, 0.0)
+                yield order, Outcome(FINISHED if cost < math.inf else FAILED, cost, 0.0)
             elif cost < order.cap:
                 yield order, Outcome(FINISHED, cost, cost)
             else:
@@ -65,6 +65,7 @@ def search(cost, budget, seed=1, space=SPACE, instances=12, deterministic=False,
     algorithm = ib.Algorithm(noisy, space, range(instances), **options).as_asked()
     engine = Instant(cost, algorithm.measure.of_effort)
     algorithm.own_engine, algorithm.deterministic = lambda jobs: engine, deterministic
+    algorithm.default_must_work = False
     with Executor.started(1) as executor:
         context = TuningContext(algorithm, algorithm.space, budget, seed, executor)
         return tuner_named("hybrid").search(context), engine.orders
@@ -82,12 +83,56 @@ def test_fifty_runs_improve_on_the_default():
     assert np.mean([loss(search(noisy, Budget(50), seed)[0].candidate) for seed in range(5)]) < 0.6
 
 
-def test_each_instances_offset_and_scale_leave_the_search_as_it_is():
-    def unscaled(config, instance, seed):
-        return noisy(config, instance, seed) / 10.0 ** (instance % 4) - instance
+def test_instances_offsets_and_the_costs_unit_leave_the_search_as_it_is():
+    def other(config, instance, seed):
+        return 2.0**-300 * (noisy(config, instance, seed) - 512 * instance)
 
-    first, second = (search(cost, Budget(100))[1][:80] for cost in (noisy, unscaled))
+    first, second = (search(cost, Budget(100))[1][:80] for cost in (noisy, other))
     assert first == second
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_instances_that_rule_the_mean_rule_the_pick(seed):
+    def cost(config, instance, seed):
+        return 1_000 * (config["x"] - 0.1) ** 2 if instance % 5 == 0 else (config["x"] - 0.9) ** 2
+
+    choice, _ = search(cost, Budget(300), seed, {"x": (0.0, 1.0)}, instances=10)
+    assert choice.candidate["x"] < 0.25
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("disaster", [math.inf, 500])
+def test_what_is_best_but_for_a_disaster_in_five_is_not_picked(disaster, seed):
+    def cost(config, instance, seed):
+        if config["kind"] == "risky" and seed % 5 == 0:
+            return disaster
+        return {"default": 2, "safe": 1, "risky": 0}[config["kind"]] + config["x"] / 2
+
+    space = {"kind": ["default", "safe", "risky"], "x": (0.0, 1.0)}
+    assert search(cost, Budget(300), seed, space)[0].candidate["kind"] == "safe"
+
+
+def test_failures_that_are_mere_luck_do_not_mislead():
+    def cost(config, instance, seed):
+        return math.inf if (seed + int(1e6 * config["x0"])) % 7 == 0 else loss(config)
+
+    assert (
+        np.median([loss(search(cost, Budget(200), seed)[0].candidate) for seed in range(3)]) < 0.25
+    )
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_without_noise_the_best_levels_are_picked(seed):
+    def cost(config, instance, seed):
+        return sum(level != "c" for level in config.values())
+
+    space = {name: list("abcd") for name in "vwxyz"}
+    assert {*search(cost, Budget(200), seed, space)[0].candidate.values()} == {"c"}
+
+
+def test_where_nothing_matters_the_default_stays():
+    choice, orders = search(lambda config, instance, seed: instance, Budget(60))
+    assert choice.candidate == orders[0].candidate
 
 
 def test_slow_runs_are_capped_by_their_instance():

@@ -90,7 +90,11 @@ def print_tuning(result: TuneResult) -> None:
         show(f"\nBy function, on {judged.covers}")
         show(tabulate(judged.rows(algorithm.default_name), "keys", "plain", disable_numparse=True))
     show(f"\n{result.gain.label}, on the same runs: {gain_text(result.gain)}")
-    show(judged.sentence, estimate_sentence(result.predicted_cost), sep="\n")
+    show(
+        judged.sentence,
+        estimate_sentence(result.predicted_cost, not algorithm.runs_are_cheap),
+        sep="\n",
+    )
     show(
         "\nRun it from Python:\n"
         if result.candidate is result.pick

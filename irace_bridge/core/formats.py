@@ -79,11 +79,12 @@ def effort_text(effort: float, unit: str) -> str:
     return f"{effort:,.0f} {unit}" if effort >= 100 or unit != "seconds" else f"{effort:.3g} {unit}"
 
 
-def estimate_sentence(estimate: float) -> str:
+def estimate_sentence(estimate: float, of_few_runs: bool) -> str:
     if math.isinf(estimate):
         return "The tuner has no estimate, as its own runs of its pick had too few successes."
     text = number(estimate) if 100 <= abs(estimate) < 1e12 else f"{estimate:.6g}"
-    return f"The tuner's own estimate was {text}."
+    where = ", on the instances that it ran its pick on" if of_few_runs else ""
+    return f"The tuner's own estimate was {text}{where}."
 
 
 def _finite(value: object) -> object:

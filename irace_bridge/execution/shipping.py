@@ -10,6 +10,7 @@ import io
 import marshal
 import pickle
 import sys
+from annotationlib import Format, ForwardRef, get_annotations
 from collections.abc import Callable
 from contextlib import suppress
 from enum import EnumMeta
@@ -138,6 +139,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
                 return _same, (item.resolve(),)
             except ImportError as error:
                 return _FailedImport, (str(error),)
+        if kind is ForwardRef:  # it holds the whole scope that its name is to be found in
+            return ForwardRef, (item.__forward_arg__,)
         if kind is CodeType:  # cloudpickle drops the file's name, which tracebacks need
             return marshal.loads, (marshal.dumps(item),)
         if issubclass(kind, type) and _goes_by_value(item):
@@ -171,7 +174,9 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
     def _reduce_function(self, function: FunctionType) -> tuple[Any, ...]:
         self.definitions.add(id(function))
-        make, (code, namespace, *others), state, *rest = self._dynamic_function_reduce(function)
+        make, (code, namespace, *others), state, *rest = self._dynamic_function_reduce(
+            _with_readable_annotations(function)
+        )
         if _is_copied(function.__globals__):
             namespace = _Call(vars, self._copy_of(function.__globals__))
             package = function.__globals__.get("__package__")
@@ -254,6 +259,26 @@ class _Unpacker(pickle.Unpickler):
                 "create it; create it at the top level of that module, or inside the function"
             )
         return item
+
+
+def _with_readable_annotations(function: FunctionType) -> FunctionType:
+    """cloudpickle evaluates them, yet they may name what exists only for a type checker."""
+    with suppress(Exception):
+        _ = function.__annotations__
+        return function
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    for name in (
+        "__name__",
+        "__qualname__",
+        "__module__",
+        "__doc__",
+        "__defaults__",
+        "__kwdefaults__",
+        "__dict__",
+    ):
+        setattr(copy, name, getattr(function, name))
+    copy.__annotations__ = get_annotations(function, format=Format.STRING)
+    return copy
 
 
 def _addresses() -> dict[int, Address]:

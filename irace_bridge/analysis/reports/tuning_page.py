@@ -71,7 +71,7 @@ def tuning_page(results: Results, ablation_runs: int | None) -> Page:
         if pick in candidates:
             own = algorithm.measure.of(runs[runs["candidate"] == candidates.index(pick)])
             estimate = own if tuning.estimate is None else tuning.estimate
-            page.answer[-1] += f" {estimate_sentence(estimate)}"
+            page.answer[-1] += f" {estimate_sentence(estimate, not algorithm.runs_are_cheap)}"
     histories = {tuning.tuner: (candidates, runs)} if len(runs) else {}
     verified = Panel(tuning.judge.fresh, {tuning.tuner: [pick]}, histories)
     anew = replace(verified, verifier=results.for_new_runs(verified.verifier))

@@ -6,6 +6,7 @@ For many short runs, `tuner` has the loop and `racing` the races. `evidence` and
 runs into estimates of log cost, `niches` keeps several families of candidates alive, and
 `proposals` says where to look next.
 
-For a user's algorithm, `steady` has the loop and `pace` its rounds. `beliefs` turns single runs
-into scores for the model of `effects`, `climbing` says where to look next, and `final` decides.
+For a user's algorithm, `steady` has the loop, `pace` its rounds and `rota` its instances. `beliefs`
+gives the runs' `scores` to the model of `effects`, `climbing` says where to look next, and `final`
+decides.
 """

@@ -1,40 +1,29 @@
 """What single runs say of all candidates, once each instance's level and scale are taken out."""
 
 import numpy as np
-from scipy import special, stats
 
 from irace_bridge.core.algorithm import BaseAlgorithm
 from irace_bridge.tuners.hybrid.cube import Cube
 from irace_bridge.tuners.hybrid.effects import EffectsModel
 from irace_bridge.tuners.hybrid.evidence import PRIOR_SPREAD, Estimates
+from irace_bridge.tuners.hybrid.hazards import Hazards
 from irace_bridge.tuners.hybrid.model import DECIMALS
+from irace_bridge.tuners.hybrid.scores import (
+    log_times,
+    mean_above,
+    normal_scores,
+    stakes_and_hazards,
+)
 
 _FAILURE = 2.5  # as a normal score: worse than 99 runs in 100
 _LEAN = 0.5  # how much worse than the default a random point is taken to be, at first
 _RUNS_TO_HALVE = 10  # that lean, for each parameter
 _CHOICE_WEIGHT = 2  # another level counts for about as much as half of a number's range
 _CAP_DEVIATIONS, _LEAST_DOUBT = 1.1, 0.3  # lower caps save time, and tell less of each run
-_LEAST_SECONDS = 1e-6
+_AS_SAFE = 0.5  # as a handicap: one failure more in twenty runs
+_FAILURE_WEIGHT = 0.1  # beside a run with a cost
 _LEAST_POINTS = 12  # from which the model learns its scales
 _SWEEPS = 2  # of the first fit of levels, before the model has its say
-
-
-def normal_scores(costs: np.ndarray, instances: np.ndarray) -> np.ndarray:
-    """Each cost's rank on its instance, as a normal quantile. No offset or scale changes that."""
-    counts = np.bincount(instances)
-    order = stats.rankdata(costs, "dense") + instances * (len(costs) + 1)
-    ranks = stats.rankdata(order) - (np.cumsum(counts) - counts)[instances]
-    return np.asarray(special.ndtri((ranks - 3 / 8) / (counts[instances] + 1 / 4)))
-
-
-def log_times(seconds: np.ndarray) -> np.ndarray:
-    return np.asarray(np.log(np.maximum(seconds, _LEAST_SECONDS)))
-
-
-def mean_above(bound: np.ndarray, mean: np.ndarray, deviation: float) -> np.ndarray:
-    """Of a normal variable that is known to lie above the bound."""
-    hazard = np.sqrt(2 / np.pi) / special.erfcx((bound - mean) / deviation / np.sqrt(2))
-    return np.asarray(mean + deviation * hazard)
 
 
 class Beliefs:
@@ -42,7 +31,7 @@ class Beliefs:
 
     The score is a rank, or for running time a logarithm. A capped run counts as the mean of what
     it might have taken. Until runs say otherwise, a candidate is worse the more it departs from
-    the default.
+    the default. `Hazards` adds what ranks hide.
     """
 
     def __init__(self, algorithm: BaseAlgorithm, cube: Cube) -> None:
@@ -50,6 +39,8 @@ class Beliefs:
         self._weights = np.where(cube.encodes_choice, _CHOICE_WEIGHT, 1)
         self._centre = self._features(cube.centre[None])
         self._model = EffectsModel(cube.owners, cube.encodes_choice, self._centre[0])
+        self._hazards = Hazards(EffectsModel(cube.owners, cube.encodes_choice, self._centre[0]))
+        self.stakes = np.ones(len(algorithm.labels))
         self._levels = np.zeros(len(algorithm.labels))
         self._visits = np.zeros(len(algorithm.labels), int)
         self._next_learning = _LEAST_POINTS
@@ -67,16 +58,24 @@ class Beliefs:
     def _leaning(self, features: np.ndarray) -> np.ndarray:
         return np.asarray(self._lean * self._model.departures(features))
 
+    def _handicaps(self, features: np.ndarray) -> np.ndarray:
+        return np.asarray(self._leaning(features) + self._hazards.handicaps(features))
+
+    def safest(self, points: np.ndarray) -> np.ndarray:
+        """Those that seem about as safe as any. A short race would not show the difference."""
+        handicaps = self._hazards.handicaps(self._features(points))
+        return np.asarray(points[handicaps < handicaps.min() + _AS_SAFE])
+
     def coordinates(self, points: np.ndarray) -> np.ndarray:
         return self._model.scaled(self._features(points))
 
     def mean(self, points: np.ndarray) -> np.ndarray:
         features = self._features(points)
-        return np.asarray(self._leaning(features) + self._model.mean(features)).round(DECIMALS)
+        return np.asarray(self._handicaps(features) + self._model.mean(features)).round(DECIMALS)
 
     def draws(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         features = self._features(points)
-        return np.asarray(self._leaning(features) + self._model.draws(features, normals))
+        return np.asarray(self._handicaps(features) + self._model.draws(features, normals))
 
     def estimates(self, points: np.ndarray) -> Estimates:
         return Estimates(self.mean(points), self._model.predict(self._features(points))[1])
@@ -95,22 +94,41 @@ class Beliefs:
 
     def learn(self, points: np.ndarray, runs: np.ndarray, generator: np.random.Generator) -> None:
         """`points` has a row for each candidate."""
-        tried, who, counts = np.unique(runs["candidate"], return_inverse=True, return_counts=True)
+        tried, who = np.unique(runs["candidate"], return_inverse=True)
         features, where = self._features(points[tried]), runs["instance"]
         self._lean = _LEAN / (1 + len(runs) / len(self._cube.centre) / _RUNS_TO_HALVE)
         leaning = self._leaning(features)
-        parts = self.mean(points[tried]) if len(self.ranking) else leaning
+        parts = leaning + (self._model.mean(features) if len(self.ranking) else 0)
         self._visits = np.bincount(where, minlength=len(self._levels))
         for _ in range(_SWEEPS):
             scores = self._scores(runs, parts[who])
             self._fit_levels(scores - parts[who], where)
-        means = np.bincount(who, scores - self._levels[where]) / counts
-        data = features, means - leaning, PRIOR_SPREAD**2 / counts
-        if len(runs) >= self._next_learning:
-            self._model.learn_scales(*data, generator)
+        hazards, weights = self._weigh(runs), self._run_weights(runs)
+        sums = np.bincount(who, weights)
+        means = np.bincount(who, weights * (scores - self._levels[where])) / sums
+        noise, is_due = PRIOR_SPREAD**2 / sums, len(runs) >= self._next_learning
+        if is_due:
+            self._model.learn_scales(features, means - leaning, noise, generator)
             self._next_learning = int(1.25 * len(runs))
-        parts = leaning + self._model.fit(*data)
-        self.ranking, self._best = tried[np.argsort(parts, kind="stable")], parts.min()
+        self._best = np.min(leaning + self._model.fit(features, means - leaning, noise))
+        self._hazards.learn(features, who, hazards, generator, is_due)
+        self.ranking = tried[np.argsort(self.mean(points[tried]), kind="stable")]
+
+    def _weigh(self, runs: np.ndarray) -> np.ndarray:
+        """Set the instances' stakes, and return each run's hazard. A time's score holds both."""
+        if self._measure.of_effort:
+            return np.zeros(len(runs))
+        costs = np.where(self._measure.failed(runs), np.inf, self._measure.penalized(runs))
+        self.stakes, hazards = stakes_and_hazards(costs, runs["instance"], len(self.stakes))
+        return hazards
+
+    def _run_weights(self, runs: np.ndarray) -> np.ndarray:
+        """Runs count for less on an instance that had more of them than its stake."""
+        where = runs["instance"]
+        due = self.stakes[where] / self.stakes[self._visits > 0].sum() * len(where)
+        weights = np.minimum(1.5 * due / self._visits[where], 1)
+        is_hazard = self._measure.failed(runs) & (not self._measure.of_effort)
+        return np.asarray(weights * np.where(is_hazard, _FAILURE_WEIGHT, 1))
 
     def _fit_levels(self, residuals: np.ndarray, where: np.ndarray) -> None:
         # Ranks have nearly the same level on all instances, while times may have any.

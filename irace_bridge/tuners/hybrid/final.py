@@ -3,15 +3,17 @@
 import numpy as np
 
 from irace_bridge.core.measures import Measure
-from irace_bridge.tuners.hybrid.beliefs import log_times
 from irace_bridge.tuners.hybrid.evidence import LAST_PLACE, Estimates, unreliable
+from irace_bridge.tuners.hybrid.scores import log_times
 
 
 class Final:
     """`prior` is what the search believed, in units of one run's noise."""
 
     def __init__(self, measure: Measure, field: np.ndarray, prior: Estimates) -> None:
-        self._measure, self.field, self._prior = measure, field, prior
+        # With one variance for all, a finalist that wins every heat cannot fall behind by it.
+        self._prior = Estimates(prior.log_cost, np.full(len(field), prior.variance.mean()))
+        self._measure, self.field = measure, field
 
     def keep_best(self, count: int, runs: np.ndarray, is_exact: bool = False) -> None:
         """Judge by the heats that all have run. If they tell all, the prior has no say."""

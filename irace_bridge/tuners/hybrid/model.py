@@ -119,6 +119,11 @@ class Model:
         )
         return np.asarray(values - (noise + _JITTER) * self._weights).round(DECIMALS)
 
+    def misses(self) -> np.ndarray:
+        """Each fitted value, less what the others predict of it."""
+        inverse_root = linalg.lapack.dtrtri(self._root, lower=True)[0]
+        return np.asarray(self._weights / np.sum(inverse_root**2, axis=0))
+
     def mean(self, features: np.ndarray) -> np.ndarray:
         cross = self._kernel(features, self._features)
         return np.asarray(self._level + cross @ self._weights).round(DECIMALS)

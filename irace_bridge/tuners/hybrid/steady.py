@@ -17,15 +17,20 @@ from irace_bridge.tuners.hybrid.final import Final
 from irace_bridge.tuners.hybrid.niches import Niches
 from irace_bridge.tuners.hybrid.pace import Pace
 from irace_bridge.tuners.hybrid.roster import Roster
+from irace_bridge.tuners.hybrid.rota import Rota
 
 MOST_NEWCOMERS = 25  # in a round; a larger budget gives each more runs
-START_RUNS, RUNS_PER_INSTANCE, LEAST_INSTANCES = 3, 12, 5
+START_RUNS = 3
 BLIND_SHARE, LAST_RACE_SHARE = 0.18, 0.1  # of the budget, before and after the model's say
 FINALISTS = 6
 _BLIND_CHANGE = (0.45, 1)  # as shares of the parameters: each run then tells of many
 _PARENTS, _CLIMBING_STEPS, _FINALISTS_APART = 8, 2, 0.3
 _OWN_DOUBT = 0.5  # of the model's variance for a finalist; the rest is common to all of them
 _ATTEMPTS = 5  # at a run that is new, before a deterministic algorithm counts as known
+
+
+def _all_tie(runs: np.ndarray) -> bool:
+    return len(np.unique(runs[["instance", "cost"]])) == len(np.unique(runs["instance"]))
 
 
 class SteadySearch:
@@ -37,7 +42,7 @@ class SteadySearch:
         self._queue = RunQueue(evaluator, self._roster.candidates)
         self._pace = Pace(evaluator.budget, self._queue)
         self._summits = self._roster.points  # the best that the model can imagine
-        self._turn = 0  # among the instances
+        self._rota = Rota(context.instance_order, context.algorithm.block)
         self._pairs_run = set[tuple[int, int]]()
         self._final: Final | None = None
         self._final_start = 0
@@ -58,13 +63,12 @@ class SteadySearch:
     def _final_share(self) -> float:
         return min(LAST_RACE_SHARE, FINALISTS * self._most_heats / self._pace.runs_in_all)
 
+    def _instances(self, count: int) -> np.ndarray:
+        return self._rota.take(count, self._pace.runs_in_all, self._beliefs.stakes)
+
     def _ask(self, field: np.ndarray) -> bool:
-        """A run for each entry, on instances in turn: so few that each has runs to rank."""
-        order, block = self._context.instance_order, self._algorithm.block
-        wanted = max(LEAST_INSTANCES, self._pace.runs_in_all // RUNS_PER_INSTANCE)
-        width = min(len(order), block * math.ceil(wanted / block))
-        instances = order[(self._turn + np.arange(len(field))) % width]
-        self._turn = (self._turn + len(field)) % width
+        """A run for each entry. False if none is new."""
+        instances = self._instances(len(field))
         if self._algorithm.deterministic:
             pairs = dict.fromkeys(zip(field.tolist(), instances.tolist(), strict=True))
             new = [pair for pair in pairs if pair not in self._pairs_run]
@@ -116,10 +120,10 @@ class SteadySearch:
         beliefs = self._beliefs
         self._climb(2 * _CLIMBING_STEPS)
         tried = self._best_tried(max(_PARENTS, len(beliefs.ranking) // 4))
-        points = np.vstack([self._summits[:1], tried])
+        points = beliefs.safest(np.vstack([self._summits[:1], tried]))
         coordinates = beliefs.coordinates(points)
         niches = Niches.find(coordinates, np.arange(len(points)), _FINALISTS_APART, FINALISTS - 2)
-        leaders = np.vstack([tried[:1], points[niches.leaders]])
+        leaders = np.vstack([points[:2], points[niches.leaders]])
         field = np.unique(np.r_[0, self._roster.enter(leaders)])
         prior = beliefs.estimates(self._roster.points[field])
         variance = _OWN_DOUBT * prior.variance / beliefs.noise**2
@@ -140,9 +144,10 @@ class SteadySearch:
             if is_late and 4 < 2 * len(final.field) <= len(seen):
                 final.keep_best(2, seen)
             count = int(min(max(1, pace.round_size // len(final.field)), self._most_heats - heats))
-            instances = order[(self._turn + heats + np.arange(count)[:, None]) % len(order)]
+            is_exact = self._algorithm.deterministic
+            instances = order[heats : heats + count] if is_exact else self._instances(count)
             seeds = self._context.new_seeds(count, 1)
-            queue.add(new_runs(final.field, instances, seeds, math.inf))
+            queue.add(new_runs(final.field, instances[:, None], seeds, math.inf))
             queue.wait(pace.ahead)
             heats += count
         queue.wait()
@@ -151,7 +156,9 @@ class SteadySearch:
         queue = self._queue
         runs = queue.shown if len(queue.shown) else queue.asked[ended(queue.asked)]
         fresh = runs[self._final_start :]
-        if self._final:
+        if _all_tie(runs):
+            pick = 0
+        elif self._final:
             is_exact = len(fresh) >= len(self._final.field) * self._most_heats
             self._final.keep_best(FINALISTS, fresh, is_exact)
             # The budget may end before the model's own point has run.
