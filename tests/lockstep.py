@@ -112,9 +112,9 @@ class Lockstep(SwitchingOptimizer):
         es, real, n = self.kernel.es, self.parameters, self.n
         vectors = {"wcm": es.mean, "p_c": es.p_c, "p_sigma": es.p_sigma}
         twin = {name: vector[:n, None].copy() for name, vector in vectors.items()}
-        axes, whitening = es.axes[:, :n], es.whitening[:, :n]
+        axes, whitening = es.axes[:n, :n], es.whitening[:n, :n]
         lengths = np.linalg.norm(axes, axis=1)
-        twin |= {"C": es.C[:, :n].copy(), "D": lengths[:, None], "sqrt_C": whitening.T @ whitening}
+        twin |= {"C": es.C[:n, :n].copy(), "D": lengths[:, None], "sqrt_C": whitening.T @ whitening}
         twin |= {"sigma": es.sigma, "alpha_s": es.tpa_signal}
         if not np.all(lengths > 0) or 0.99e7 < lengths.max() / lengths.min() < 1.01e7:
             raise RunOver  # singular, or at the very limit of condition: rounding decides those

@@ -13,6 +13,7 @@ from scipy import stats
 import irace_bridge
 from irace_bridge import Candidate
 from irace_bridge.algorithms.modea.algorithm import Modea
+from irace_bridge.algorithms.modea.compiled.worker import work_through
 from irace_bridge.algorithms.modea.configurations import COUNT
 from irace_bridge.algorithms.modea.package.optimizer import Optimizer
 from irace_bridge.algorithms.modea.spaces import make_space
@@ -165,3 +166,10 @@ def test_with_nowhere_to_cache_it_still_runs(tmp_path, monkeypatch):
     done = program(sys.executable, "kernel.py")
     assert done.stdout == "42\n"
     assert "IRACE_BRIDGE_CACHE" in done.stderr
+
+
+def test_one_compilation_serves_eight_dimensions():
+    for dimension in 9, 16:
+        irace_bridge.run(1, dimension=dimension, runs=1, run_budget=50)
+    workers = [str(signature[0]) for signature in work_through._dispatcher.signatures]
+    assert [name for name in workers if 8 < int(name.removeprefix("Worker")) <= 16] == ["Worker16"]

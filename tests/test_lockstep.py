@@ -151,12 +151,14 @@ def test_eigenvectors_have_lapacks_order_and_signs(dimension):
         roots = generator.normal(size=(8, dimension, dimension + 3))
         roots *= 10 ** generator.uniform(-1, 1, (8, dimension, 1))
         matrices = roots @ roots.transpose(0, 2, 1)
-        eigen.matrix, eigen.size = matrices.transpose(1, 2, 0), np.abs(matrices).sum((1, 2))
+        eigen.matrix[:dimension, :dimension] = matrices.transpose(1, 2, 0)
+        eigen.size = np.abs(matrices).sum((1, 2))
         solve(eigen)
         for lane, (values, vectors) in enumerate(map(np.linalg.eigh, matrices)):
-            order = np.argsort(eigen.ranks[:, lane])
+            order = np.argsort(eigen.ranks[:dimension, lane])
             assert eigen.values[order, lane] == pytest.approx(values, rel=1e-9)
-            same.append(np.allclose(eigen.vectors[order, :, lane], vectors.T, atol=1e-6))
+            own = eigen.vectors[lane * eigen.width + order, :dimension]
+            same.append(np.allclose(own, vectors.T, atol=1e-6))
     assert np.mean(same) > 0.95  # rounding now and then adds or saves a sweep
 
 

@@ -23,7 +23,6 @@ from irace_bridge.core.runs import CUT_OFF, FINISHED, PENDING
 class Worker(Progress):
     control: Ints  # shared between threads: the next run to take, and a flag to stop
     runs_done: Annotated[Ints, 1]
-    n: int
     given: Annotated[Floats, "n"]  # the objective may change what it is given
     best_point: Annotated[Floats, "n"]
 

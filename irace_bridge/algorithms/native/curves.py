@@ -14,6 +14,7 @@ ANYTIME, AOCC = 1, 2  # in `measure`, where 0 stands for the precision itself
 class Progress(Struct):
     """What each kernel keeps of the run under way."""
 
+    n: int
     measure: int
     budget: int
     objective: int

@@ -76,6 +76,8 @@ fetch_and_increment: Callable[[Ints], int] = compiled_only("fetch_and_increment"
 load_lanes: Callable[[Floats, int], Vector] = compiled_only("load_lanes")
 store_lanes: Callable[[Floats, int, Vector], None] = compiled_only("store_lanes")
 as_floats: Callable[[Any], Floats] = compiled_only("as_floats")  # a struct that has only floats
+# The same rows, cut into vectors of at most `LANES`. Two long rows do not fit in the registers.
+in_pieces: Callable[[Rows], Rows] = compiled_only("in_pieces")
 aligned_alloc = types.ExternalFunction("aligned_alloc", types.intp(types.intp, types.intp))
 free = types.ExternalFunction("free", types.void(types.intp))
 
@@ -165,4 +167,10 @@ define(
 define(load_lanes, (PointerType, types.Integer), lambda *_: VectorType(LANES), _get_item)
 define(store_lanes, (PointerType, types.Integer, VectorType), lambda *_: types.none, _store_lanes)
 define(as_floats, (AddressType,), lambda _: PointerType(types.float64), lambda *given: given[3][0])
+define(
+    in_pieces,
+    (PointerType,),
+    lambda rows: PointerType(VectorType(min(rows.item.width, LANES))),
+    lambda *given: given[3][0],
+)
 define(fetch_and_increment, (PointerType,), lambda _: types.int64, _fetch_and_increment)

@@ -1,14 +1,14 @@
-"""C structs for numba, declared as annotated classes and laid out for one dimension.
+"""C structs for numba, declared as annotated classes and laid out for one width of vectors.
 
-The dimension is part of a struct's type, so numba compiles the kernel once for each, with loop
-lengths known. numba's own records would do that too, but their symbols are numbered by process,
-and two cached dimensions can then collide.
+The width is part of a struct's type, so numba compiles the kernel once for each. numba's own
+records would do that too, but their symbols are numbered by process, and two cached widths can
+then collide.
 
 Fields are `float`, `int`, `numpy.uint64`, `Vector`, a pointer (a class of `pointers`, or another
-struct), or `Annotated[pointer, count]` for that many items held in place. `n` and `width` are
-constants: the dimension and the lanes of a vector.
+struct), or `Annotated[pointer, count]` for that many items held in place. `width` is a
+constant, and a field `n` holds the dimension.
 
-A struct that serves all dimensions has no constants; see `sized`.
+A struct that serves all dimensions has no width; see `sized`.
 """
 
 from functools import cache
@@ -42,13 +42,18 @@ from irace_bridge.algorithms.native.pointers import (
     load,
     store,
 )
-from irace_bridge.algorithms.native.vectors import INT64, Vector, VectorType, padded
+from irace_bridge.algorithms.native.vectors import (
+    INT64,
+    Vector,
+    VectorType,
+    least_dimension,
+    padded,
+)
 
-N = -1  # as a count: the dimension
+N = -1  # as a count: room for the dimension, which is the width
 
 
 class Struct:
-    n: int
     width: int
 
     @classmethod
@@ -58,7 +63,10 @@ class Struct:
         Python sees vectors and what is held in place as arrays, and pointers as addresses.
         """
         declaration: Any = cls
-        return _Allocation(*_layout(declaration, dimension))
+        struct = _Allocation(*_layout(declaration, padded(dimension) if dimension else 0))
+        if "n" in struct._numba_type_.fields:
+            struct.n = dimension
+        return struct
 
 
 class _Field(NamedTuple):
@@ -68,10 +76,9 @@ class _Field(NamedTuple):
 
 
 class StructType(AddressType):
-    def __init__(self, name: str, dimension: int, fields: dict[str, _Field]) -> None:
-        self.constants = {"n": dimension, "width": padded(dimension)} if dimension else {}
-        self.fields = fields
-        super().__init__(f"{name}{dimension}")
+    def __init__(self, name: str, width: int, fields: dict[str, _Field]) -> None:
+        self.width, self.fields = width, fields
+        super().__init__(f"{name}{width}")
 
 
 def aligned_zeros(count: int, dtype: Any) -> np.ndarray:
@@ -85,7 +92,7 @@ class _Allocation:
     def __init__(self, kind: StructType, dtype: np.dtype) -> None:
         record = aligned_zeros(1, dtype)
         vars(self).update(
-            kind.constants, _numba_type_=kind, record=record[0], address=record.ctypes.data
+            width=kind.width, _numba_type_=kind, record=record[0], address=record.ctypes.data
         )
 
     def __getattr__(self, name: str) -> Any:
@@ -97,9 +104,10 @@ class _Allocation:
         self.record[name] = value
 
 
-def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
+def _field(hint: Any, width: int) -> tuple[Any, np.dtype, bool]:
     """A field's numba type, its numpy type, and whether what it points to is held in place."""
-    width, address = padded(dimension), np.dtype("i8")
+    address = np.dtype("i8")
+    columns = width + 1  # or the rows of a matrix would compete for a few places in the cache
     values = {
         float: (types.float64, np.dtype("f8")),
         int: (types.int64, address),
@@ -113,8 +121,8 @@ def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
         Rows: (PointerType(VectorType(width)), np.dtype(("f8", width))),
         Lanes: (PointerType(VectorType(LANES)), np.dtype(("f8", LANES))),
         LaneMatrix: (
-            PointerType(VectorType(LANES), dimension),
-            np.dtype(("f8", (dimension, LANES))),
+            PointerType(VectorType(LANES), columns),
+            np.dtype(("f8", (columns, LANES))),
         ),
     }
     hint, count, *_ = get_args(hint) if get_origin(hint) is Annotated else (hint, 0)
@@ -122,45 +130,56 @@ def _field(hint: Any, dimension: int) -> tuple[Any, np.dtype, bool]:
         return *values[hint], False
     item: np.dtype
     if get_origin(hint) is Each:
-        kind, item = PointerType(_layout(get_args(hint)[0], dimension)[0]), address
+        kind, item = PointerType(_layout(get_args(hint)[0], width)[0]), address
     else:
-        kind, item = pointers.get(hint) or _layout(hint, dimension)
+        kind, item = pointers.get(hint) or _layout(hint, width)
     if not count or isinstance(count, str):
         return kind, address, False
-    return kind, item if count == 1 else np.dtype((item, dimension if count == N else count)), True
+    return (
+        kind,
+        item if count == 1 else np.dtype((item, width * count // N if count < 0 else count)),
+        True,
+    )
 
 
 @cache
-def _layout(declaration: type, dimension: int) -> tuple[StructType, np.dtype]:
+def _layout(declaration: type, width: int) -> tuple[StructType, np.dtype]:
     fields, formats, offset = {}, [], 0
     for name, hint in get_type_hints(declaration, include_extras=True).items():
-        if name in Struct.__annotations__ and name not in declaration.__annotations__:
+        if name == "width" and name not in declaration.__annotations__:
             continue
-        kind, dtype, in_place = _field(hint, dimension)
+        kind, dtype, in_place = _field(hint, width)
         offset += -offset % (CACHE_LINE if dtype.itemsize > 8 else 8)
         fields[name] = _Field(kind, offset, in_place)
         formats.append(dtype)
         offset += dtype.itemsize
     offsets = [field.offset for field in fields.values()]
     dtype = np.dtype({"names": list(fields), "formats": formats, "offsets": offsets})
-    return StructType(declaration.__name__, dimension, fields), dtype
+    return StructType(declaration.__name__, width, fields), dtype
 
 
 class _FieldTyping(AttributeTemplate):  # type: ignore[misc]
     key = StructType
 
     def generic_resolve(self, struct: StructType, name: str) -> Any:
-        if name in struct.constants:
+        if name == "width" and struct.width:
             return types.int64
         return struct.fields[name].kind if name in struct.fields else None
 
 
 def _get_field(context: Any, builder: Any, struct: StructType, base: Any, name: str) -> Any:
-    if name in struct.constants:
-        return INT64(struct.constants[name])
+    if name == "width" and struct.width:
+        return INT64(struct.width)
     field = struct.fields[name]
     address = builder.gep(base, [INT64(field.offset)], inbounds=True)
-    return address if field.in_place else load(context, builder, address, field.kind)
+    if field.in_place:
+        return address
+    value = load(context, builder, address, field.kind)
+    if name == "n" and struct.width:  # so that loops over it are unrolled, and need no second look
+        ends = least_dimension(struct.width), struct.width + 1
+        value.set_metadata("range", builder.module.add_metadata(list(map(INT64, ends))))
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
 
 
 def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:

@@ -62,6 +62,10 @@ def padded(dimension: int) -> int:
     return 4 if dimension <= 4 else -(-dimension // 8) * 8
 
 
+def least_dimension(width: int) -> int:
+    return {4: 2, 8: 5}.get(width, width - 7)
+
+
 class VectorType(types.Type):  # type: ignore[misc]
     def __init__(self, width: int) -> None:
         self.width = width

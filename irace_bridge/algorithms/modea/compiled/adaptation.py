@@ -82,8 +82,7 @@ def update_axes(es: State, eigen: Eigen, lane: int) -> None:
     for i in range(es.n):
         rank = int(eigen.ranks[i, lane])
         lengths = with_lane(lengths, rank, eigen.values[i, lane])
-        for j in range(es.n):
-            es.axes[rank, j] = eigen.vectors[i, j, lane]
+        es.axes[rank] = eigen.vectors[lane * es.width + i]
     lengths = sqrt(lengths)
     inverse_roots = 1.0 / sqrt(lengths)
     for rank in range(es.n):

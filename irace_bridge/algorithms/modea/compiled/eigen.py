@@ -4,15 +4,16 @@ The method is LAPACK's (Golub and Van Loan, section 8.3), and so are the signs o
 25 dimensions, where LAPACK changes method. Signs matter: quasi-random points are not symmetric, and
 with other signs Halton's take 13% longer on the 10-D sphere.
 
-On a small matrix the method is one long chain of
-divisions and square roots, each waiting for the last, so here every number is a vector with a lane
-for each of several runs. A lane that has converged is left exactly as it is, so no run's result
-depends on its neighbours.
+The values come from one long chain of divisions and square roots, each waiting for the last, so
+there every number is a vector with a lane for each of several runs. A lane that has converged is
+left exactly as it is, so no run's result depends on its neighbours. Most of the arithmetic is in
+the eigenvectors, which are turned run by run, so that an idle lane costs nothing there.
 """
 
 import math
 
 from irace_bridge.algorithms.modea.compiled.state import Eigen
+from irace_bridge.algorithms.native.pointers import LANES, in_pieces
 from irace_bridge.algorithms.native.vectors import (
     Mask,
     Vector,
@@ -20,6 +21,7 @@ from irace_bridge.algorithms.native.vectors import (
     copysign,
     sqrt,
     where,
+    with_lane,
     zeros_like,
 )
 from irace_bridge.compilation import compiled, inlined
@@ -39,7 +41,9 @@ def decompose(eigen: Eigen) -> None:
         for j in range(i, eigen.n):
             eigen.matrix[i, j] = where(size > 0.0, eigen.matrix[i, j] * scale, 0.0)
     _tridiagonalise(eigen)
-    _multiply_reflections(eigen)
+    for lane in range(LANES):
+        if size[lane] > 0.0:
+            _multiply_reflections(eigen, lane)
     _diagonalise(eigen)
     _rank(eigen)
     for i in range(eigen.n):
@@ -94,21 +98,28 @@ def _reflect_the_rest(eigen: Eigen, k: int) -> None:
 
 
 @inlined
-def _multiply_reflections(eigen: Eigen) -> None:
-    a, q, n = eigen.matrix, eigen.vectors, eigen.n
-    zero = zeros_like(eigen.size[0])
-    for i in range(n):
-        for j in range(n):
-            q[i, j] = zero
-        q[i, i] = zero + 1.0
+def _pieces_in_a_row(eigen: Eigen) -> int:
+    return (eigen.width + LANES - 1) // LANES
+
+
+@inlined
+def _multiply_reflections(eigen: Eigen, lane: int) -> None:
+    """Built with a column in each row, and then transposed."""
+    a, q, n, top = eigen.matrix, eigen.vectors, eigen.n, lane * eigen.width
+    for j in range(n):
+        q[top + j] = with_lane(zeros_like(q[top]), j, 1.0)
+    pieces, count = in_pieces(q), _pieces_in_a_row(eigen)
     for k in range(n - 3, -1, -1):
-        for i in range(k + 1, n):
-            along = zero
+        for piece in range((k + 1) // LANES, count):  # those before are zero
+            along, start = zeros_like(pieces[0]), top * count + piece
             for j in range(k + 1, n):
-                along += q[i, j] * a[k, j]
-            along *= eigen.betas[k]
+                along += pieces[start + j * count] * a[k, j, lane]
+            along *= eigen.betas[k, lane]
             for j in range(k + 1, n):
-                q[i, j] -= along * a[k, j]
+                pieces[start + j * count] -= along * a[k, j, lane]
+    for i in range(n):
+        for j in range(i):
+            q[top + i, j], q[top + j, i] = q[top + j, i], q[top + i, j]
 
 
 @inlined
@@ -119,8 +130,11 @@ def _put_smaller_end_first(eigen: Eigen) -> Mask:
     for i in range(eigen.n // 2):
         d[i], d[end - i] = _swapped(reverse, d[i], d[end - i])
         e[i], e[end - 1 - i] = _swapped(reverse, e[i], e[end - 1 - i])
-        for j in range(eigen.n):
-            q[i, j], q[end - i, j] = _swapped(reverse, q[i, j], q[end - i, j])
+    for lane in range(LANES):
+        if where(reverse, 1.0, 0.0)[lane]:
+            top = lane * eigen.width
+            for i in range(eigen.n // 2):
+                q[top + i], q[top + end - i] = q[top + end - i], q[top + i]
     return reverse
 
 
@@ -169,10 +183,11 @@ def _solve_pair(eigen: Eigen, i: int, lanes: Mask, reverse: Mask) -> None:
     # LAPACK's dlaev2 negates the upper vector, and the lower one unless its value is the larger.
     upper, lower = _swapped(reverse, d[i], d[i + 1])
     here, below = _swapped(reverse, -c, where(lower > upper, c, -c))
-    here, below = where(lanes, here, 1.0), where(lanes, below, 1.0)
-    for j in range(eigen.n):
-        a, b = q[i, j], q[i + 1, j]
-        q[i, j], q[i + 1, j] = here * (a - tangent * b), below * (b + tangent * a)
+    for lane in range(LANES):
+        if where(lanes, 1.0, 0.0)[lane]:
+            row = lane * eigen.width + i
+            a, b, turn = q[row], q[row + 1], tangent[lane]
+            q[row], q[row + 1] = here[lane] * (a - turn * b), below[lane] * (b + turn * a)
     d[i] -= tangent * e[i]
     d[i + 1] += tangent * e[i]
 
@@ -184,7 +199,7 @@ def _sweep(eigen: Eigen, first: int, last: Vector) -> None:
     Each rotation (c, s) = (g, f) / r waits for the one before. Carrying squares lets the next one
     start after a division, while the slower square root is still under way.
     """
-    d, e, q = eigen.values, eigen.off_diagonal, eigen.vectors
+    d, e = eigen.values, eigen.off_diagonal
     shift = d[first] - _pair_tangent(eigen, first) * e[first]  # Wilkinson's
     g = s = s_squared = correction = zeros_like(shift)
     c = g + 1.0
@@ -201,10 +216,23 @@ def _sweep(eigen: Eigen, first: int, last: Vector) -> None:
         turn = (d[i] - below) * f + 2.0 * b * g
         correction, g = f * turn * inverse, g * turn * inverse - b
         d[i + 1], e[i + 1] = below + correction, where(starting, e[i + 1], r)
-        for j in range(eigen.n):
-            q[i, j], q[i + 1, j] = c * q[i, j] - s * q[i + 1, j], s * q[i, j] + c * q[i + 1, j]
+        eigen.cosines[i], eigen.sines[i] = c, s
     d[first] -= correction
     e[first] = where(last > first, g, e[first])
+    for lane in range(LANES):
+        if last[lane] > first:
+            _rotate(eigen, lane, first, int(last[lane]))
+
+
+@inlined
+def _rotate(eigen: Eigen, lane: int, first: int, last: int) -> None:
+    """Turn one run's vectors by a sweep's rotations."""
+    q, count = in_pieces(eigen.vectors), _pieces_in_a_row(eigen)
+    for i in range(last - 1, first - 1, -1):
+        c, s, row = eigen.cosines[i, lane], eigen.sines[i, lane], (lane * eigen.width + i) * count
+        for piece in range(count):
+            upper, lower = q[row + piece], q[row + count + piece]
+            q[row + piece], q[row + count + piece] = c * upper - s * lower, s * upper + c * lower
 
 
 @inlined

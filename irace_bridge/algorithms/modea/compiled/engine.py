@@ -13,7 +13,7 @@ from irace_bridge.algorithms.modea.compiled.worker import work_through
 from irace_bridge.algorithms.native.curves import measure_code
 from irace_bridge.algorithms.native.pointers import LANES
 from irace_bridge.algorithms.native.threads import Fail, ThreadedEngine, Workspace
-from irace_bridge.algorithms.native.vectors import padded
+from irace_bridge.algorithms.native.vectors import least_dimension, padded
 from irace_bridge.problems.base import Problem
 
 _C_PREPARE = ctypes.CFUNCTYPE(
@@ -37,6 +37,7 @@ class LaneWorkspace(Workspace):
         self.worker = Worker.allocate(problem.dimension)
         self.states = [State.allocate(problem.dimension) for _ in range(LANES)]
         self.worker.states = [state.address for state in self.states]
+        self.worker.eigen["n"] = problem.dimension
         self.worker.control = control.ctypes.data
         self._prepare = _C_PREPARE(partial(_prepare, problem, fail))
         for state in self.states:
@@ -83,6 +84,7 @@ class CompiledEngine(ThreadedEngine[LaneWorkspace]):
             workspace.worker.threads = len(workspaces)
         arguments = [(each.worker, settings, each.instances, runs) for each in workspaces]
         if self._kernel is None:
-            what = f"the engine for {self.problem.dimension} dimensions"
+            width = padded(self.problem.dimension)
+            what = f"the engine for {least_dimension(width)} to {width} dimensions"
             self._kernel = work_through.ready(what, *arguments[0])
         return [partial(self._kernel, *each) for each in arguments]

@@ -146,6 +146,6 @@ def start_run(es: State, row: int, seed: int) -> None:
     es.finished = False
     es.precision = es.best_parent = math.inf
     es.local_budget, es.regime = es.budget, FIRST
-    es.first_lambda = es.large_lambda = initial_lambda(es.settings)
+    es.first_lambda = es.large_lambda = initial_lambda(es.settings, es.n)
     start_search(es, es.first_lambda, given(es.settings.sigma0, 1.0))
     start_sampler(es)

@@ -4,6 +4,7 @@ import math
 
 from irace_bridge.algorithms.modea.compiled.state import CLIP, HALTON, NORMALS_AHEAD, SOBOL, State
 from irace_bridge.algorithms.modea.compiled.strategy import first_offspring_count
+from irace_bridge.algorithms.native.pointers import Rows
 from irace_bridge.algorithms.native.randomness import normal, uniform
 from irace_bridge.algorithms.native.vectors import Vector, floor, maximum, minimum, total
 from irace_bridge.compilation import compiled, inlined
@@ -12,7 +13,7 @@ from irace_bridge.problems.base import BOX
 
 @compiled
 def start_sampler(es: State) -> None:
-    sampler, offspring = es.sampler, first_offspring_count(es.settings)
+    sampler, offspring = es.sampler, first_offspring_count(es.settings, es.n)
     sampler.point_count, sampler.next_point = es.table_rows, 0
     if es.settings.sampler == SOBOL:
         sampler.points = es.sobol_points
@@ -84,19 +85,20 @@ def _beyond_threshold(z: Vector, threshold: float) -> Vector:
 
 
 @inlined
-def _next_sample(es: State) -> Vector:
+def _next_sample(es: State) -> Rows:
+    """In memory, from where its single numbers are quick to read."""
     sampler = es.sampler
     if sampler.mirror_next:
-        z = -sampler.last
+        z = -sampler.last[0]
     elif es.settings.orthogonal:
         z = _orthogonal_sample(es)
     else:
         z = _base_sample(es)
     if es.settings.threshold:
         z = _beyond_threshold(z, es.threshold)
-    sampler.last = z  # modea lengthens it in place, so its mirror image is lengthened too
+    sampler.last[0] = z  # modea lengthens it in place, so its mirror image is lengthened too
     sampler.mirror_next = es.settings.mirrored != 0 and not sampler.mirror_next
-    return z
+    return sampler.last
 
 
 @inlined
@@ -111,9 +113,9 @@ def _reflect(x: Vector) -> Vector:
 @inlined
 def sample_offspring(es: State, slot: int) -> None:
     z = _next_sample(es)
-    y = es.axes[0] * z[0]
+    y = es.axes[0] * z[0, 0]
     for i in range(1, es.n):
-        y += es.axes[i] * z[i]
+        y += es.axes[i] * z[0, i]
     x = es.mean + es.sigma * y
     es.y[slot] = y
     if es.has_walls:

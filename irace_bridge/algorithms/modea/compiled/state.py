@@ -46,7 +46,7 @@ class Sampler(Struct):
     block_size: int
     next_in_block: int
     mirror_next: int
-    last: Vector
+    last: Annotated[Rows, 1]
     lengths: Annotated[Floats, N]
     residuals: Annotated[Floats, N]
     normals: Annotated[Rows, NORMALS_AHEAD]
@@ -142,11 +142,14 @@ class State(Progress):
 class Eigen(Struct):
     """The eigen-solver's input, workspace and result, a lane for each run."""
 
+    n: int
     matrix: Annotated[LaneMatrix, N]  # the upper triangle
     size: Annotated[Lanes, 1]  # 0 in a lane with nothing to solve, or with no solution
     values: Annotated[Lanes, N]
     ranks: Annotated[Lanes, N]
-    vectors: Annotated[LaneMatrix, N]  # a row each
+    vectors: Annotated[Rows, N * LANES]  # a row each; a lane's start at `lane * width`
+    cosines: Annotated[Lanes, N]  # of a sweep's rotations
+    sines: Annotated[Lanes, N]
     off_diagonal: Annotated[Lanes, N]
     betas: Annotated[Lanes, N]
     product: Annotated[Lanes, N]

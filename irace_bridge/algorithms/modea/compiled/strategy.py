@@ -17,8 +17,8 @@ def given(setting: float, default: float) -> float:
 
 
 @inlined
-def initial_lambda(settings: Settings) -> int:
-    scaled = (4 + math.floor(3 * math.log(settings.n))) * given(settings.population_factor, 1.0)
+def initial_lambda(settings: Settings, n: int) -> int:
+    scaled = (4 + math.floor(3 * math.log(n))) * given(settings.population_factor, 1.0)
     lambda_ = int(given(settings.population, min(max(scaled + 0.5, 4.0), float(MAX_POPULATION))))
     return lambda_ - lambda_ % 2 if settings.pairwise else lambda_
 
@@ -29,14 +29,14 @@ def offspring_count(settings: Settings, lambda_: int) -> int:
 
 
 @inlined
-def first_offspring_count(settings: Settings) -> int:
-    return offspring_count(settings, initial_lambda(settings))
+def first_offspring_count(settings: Settings, n: int) -> int:
+    return offspring_count(settings, initial_lambda(settings, n))
 
 
 @inlined
 def second_lambda(es: State, lambda_: int) -> int:
     """The second candidate's population, grown by as much as restarts have grown the first's."""
-    return lambda_ * initial_lambda(es.second) // initial_lambda(es.first)
+    return lambda_ * initial_lambda(es.second, es.n) // initial_lambda(es.first, es.n)
 
 
 @inlined

@@ -19,7 +19,7 @@ def samplers_differ(es: State) -> bool:
         first.sampler != second.sampler
         or first.orthogonal != second.orthogonal
         or first.mirrored != second.mirrored
-        or first_offspring_count(first) != first_offspring_count(second)
+        or first_offspring_count(first, es.n) != first_offspring_count(second, es.n)
     )
 
 
