@@ -73,8 +73,8 @@ def benchmark(
 ) -> Benchmark:
     """Set optimisers side by side, on the same instances and seeds, counted at the objective.
 
-    >>> table = benchmark(1, "modea,adaptive", run_budget=500, progress=False).summary
-    >>> table["optimizer"].tolist()
+    >>> runs = benchmark(1, "modea,adaptive", run_budget=500, progress=False).frame
+    >>> runs["optimizer"].unique().tolist()
     ['modea', 'adaptive']
 
     Parameters

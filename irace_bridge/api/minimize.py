@@ -77,7 +77,7 @@ def minimize(
 
     Parameters
     ----------
-    function
+    function, args
         `function(x, *args)` returns a number. NaN counts as worse than any. It may also be a
         number of BBOB, a problem of `ioh` or `cocoex`, or `"module:name"`.
     candidate

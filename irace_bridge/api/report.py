@@ -5,12 +5,9 @@ from typing import Any
 from matplotlib import rc_context
 
 from irace_bridge.analysis.log_results import locate, open_log
-from irace_bridge.analysis.reports.benchmark_page import benchmark_page
 from irace_bridge.analysis.reports.canvas import STYLE
-from irace_bridge.analysis.reports.comparison_page import comparison_page
 from irace_bridge.analysis.reports.page import Page, write
 from irace_bridge.analysis.reports.reproduction import commands, reproduction, versions_table
-from irace_bridge.analysis.reports.tuning_page import tuning_page
 from irace_bridge.analysis.results import open_results
 from irace_bridge.api.options import Subject, log_options, own_subject, verification_from
 from irace_bridge.core.versions import package_versions
@@ -20,8 +17,11 @@ from irace_bridge.stock.log import read_log
 from irace_bridge.stock.logged import may_run
 from irace_bridge.stock.server import runs_folder
 from irace_bridge.store.folder import make_folder
-from irace_bridge.thesis.studies.page import studies_page
+lazy from irace_bridge.analysis.reports.benchmark_page import benchmark_page
+lazy from irace_bridge.analysis.reports.comparison_page import comparison_page
 lazy from irace_bridge.analysis.reports.log_page import log_page
+lazy from irace_bridge.analysis.reports.tuning_page import tuning_page
+lazy from irace_bridge.thesis.studies.page import studies_page
 
 
 def _folder_page(

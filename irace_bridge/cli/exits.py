@@ -1,7 +1,6 @@
 """How a program ends: one line for what the user can mend, a traceback only for the rest."""
 
 import errno
-import os
 import sys
 from typing import NoReturn
 
@@ -9,6 +8,7 @@ import typer
 
 from irace_bridge.errors import RunError, UserError
 from irace_bridge.notices import say
+from irace_bridge.startup import prepare_process
 
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
@@ -29,8 +29,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def run_app(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
-    # Matrices here are tiny, and BLAS's idle threads would take time from ours.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    prepare_process()
     try:
         status = app(arguments, standalone_mode=False)
     except UserError as error:

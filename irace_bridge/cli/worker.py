@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from irace_bridge.errors import RunError, UserError
+from irace_bridge.startup import prepare_process
 lazy from irace_bridge.stock.server import serve
 
 
@@ -21,7 +22,7 @@ def _replies(requests: Iterator[str]) -> Iterator[str]:
 def main() -> None:
     if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
         sys.exit("irace starts this program itself; run `irace --scenario FILE`")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    prepare_process()
     channel = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
     os.dup2(2, 1)  # whatever an objective prints must not be taken for a reply
     requests = os.fdopen(os.dup(0), "rb")

@@ -10,6 +10,15 @@ import traceback
 from contextlib import closing
 from typing import TextIO
 
+from irace_bridge.startup import prepare_process
+lazy from irace_bridge.errors import RunError, UserError
+lazy from irace_bridge.execution.executor import Executor
+lazy from irace_bridge.execution.progress import Progress
+lazy from irace_bridge.execution.shipping import unpack
+lazy from irace_bridge.execution.workers import Workers
+lazy from irace_bridge.store.database import Store
+lazy from irace_bridge.tuners.search import carry_out
+
 
 def _interrupt_when_parent_leaves() -> None:
     os.read(0, 1)  # returns at end-of-file, even after a kill -9 of the parent
@@ -28,14 +37,7 @@ class _Reporter:
 
 
 def main() -> None:
-    from irace_bridge.errors import RunError, UserError
-    from irace_bridge.execution.executor import Executor
-    from irace_bridge.execution.progress import Progress
-    from irace_bridge.execution.shipping import unpack
-    from irace_bridge.execution.workers import Workers
-    from irace_bridge.store.database import Store
-    from irace_bridge.tuners.search import carry_out
-
+    prepare_process()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     channel = os.fdopen(os.dup(1), "w", closefd=False)
     os.dup2(2, 1)
