@@ -495,3 +495,12 @@ def test_a_verdict_that_failures_decide_says_so():
     result = tune(ib.Algorithm(solve, {"k": ["a", "b"]}, [1, 2], [5, 6]), "hybrid", 600)
     assert (result.gain.value, result.verdict) == (pytest.approx(1), "worse")
     assert "Failed runs decide it" in result.judgement.sentence
+
+
+def test_a_pick_that_never_finishes_on_an_instance_is_worse():
+    def solve(config, instance, seed):
+        return 1 if config["k"] == "a" else 0 / (instance != 9)
+
+    solver = ib.Algorithm(solve, {"k": ["a", "b"]}, [1, 2], range(3, 13))
+    result = tune(solver, "hybrid", 50, verification=50)
+    assert (result.pick["k"], result.verdict, result.candidate["k"]) == ("b", "worse", "a")

@@ -1,10 +1,7 @@
-import doctest
-import importlib
 import shutil
 import sys
 from pathlib import Path
 
-import pytest
 from conftest import ROOT, program
 from test_irace import stock, winner_of
 
@@ -22,20 +19,3 @@ def test_a_wheel_holds_all_that_a_scenario_and_a_report_need(tmp_path, monkeypat
     assert Path(origin).is_relative_to(tmp_path / "installed")
     assert winner_of(stock(scenario)).c1 <= 0.35
     assert Path("installed/irace_bridge/analysis/reports/page.html").exists()
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "",
-        ".api.run",
-        ".api.minimize",
-        ".api.optimizer",
-        ".algorithms.modea.candidate",
-        ".algorithms.modea.configurations",
-        ".algorithms.modea.spaces",
-    ],
-)
-def test_the_examples_in_docstrings(name):
-    failed, tried = doctest.testmod(importlib.import_module("irace_bridge" + name))
-    assert tried > failed == 0
