@@ -12,22 +12,30 @@ import irace_bridge
 from irace_bridge.execution.evaluator import Evaluator
 from irace_bridge.tuners.hybrid.tuner import Search
 
+
+def less_its_runs(search, total):
+    def wrapper(self):
+        whole, running = [], []
+        with patch.object(Evaluator, "run", timed(Evaluator.run, running)):
+            choice = timed(search, whole)(self)
+        total.append(whole[0] - sum(running))
+        return choice
+
+    return wrapper
+
+
 if __name__ == "__main__":
     irace_bridge.run(1, "halton", runs=1)
-    for function in 1, 8, 12, 24:
-        search, running = [], []
+    for function in 1, 8, 12:
+        thinking = []
         with (
             tempfile.TemporaryDirectory() as folder,
-            patch.object(Search, "run", timed(Search.run, search)),
-            patch.object(Evaluator, "run", timed(Evaluator.run, running)),
+            patch.object(Search, "run", less_its_runs(Search.run, thinking)),
         ):
             whole = seconds(
                 lambda f=function, out=folder: irace_bridge.tune(
                     f, "hybrid", protocol=2019, out=out
                 )
             )
-        thinking = search[0] - sum(running[:-2])  # the last two calls verify
-        print(
-            f"F{function}: {whole:.1f} s, of which thinking {thinking:.1f} s "
-            f"({thinking / whole:.0%})"
-        )
+        share = thinking[0] / whole
+        print(f"F{function}: {whole:.1f} s, of which thinking {thinking[0]:.1f} s ({share:.0%})")

@@ -1,9 +1,9 @@
 """A tuned switch against a tuned static candidate, at the same total of evaluations.
 
-python benchmarks/switching_gain.py [DIR]
+python benchmarks/switching_gain.py [PROTOCOL] [DIR]
 
-The hybrid tuner does both, under protocol 2019. For the switch, half of the total goes to finding
-the static candidate that it starts from.
+The hybrid tuner does both, by default under the standard protocol. For the switch, half of the
+total goes to finding the static candidate that it starts from.
 """
 
 import sys
@@ -29,16 +29,16 @@ FUNCTIONS, BUDGET, VERIFICATION = (
 )
 
 
-def tunings(function):
-    algorithm = Modea(make_problem(function, protocol=2019))
+def tunings(function, protocol):
+    algorithm = Modea(make_problem(function, protocol=protocol))
     spaces = (
         algorithm.restricted(Restriction.checked(), space=name) for name in ("thesis", "switching")
     )
     return [Tuning.checked("hybrid", algorithm, space, BUDGET, 1) for space in spaces]
 
 
-def main(folder=FOLDER):
-    pairs, logs = [tunings(function) for function in FUNCTIONS], []
+def main(protocol="standard", folder=FOLDER):
+    pairs, logs = [tunings(function, protocol) for function in FUNCTIONS], []
     with benchmark_executor([static.algorithm for static, _ in pairs], folder) as executor:
         carry_out_all([tuning for pair in pairs for tuning in pair], executor)
         print("| function | static | switch | switch / static | split |\n" + "|---" * 5 + "|")
