@@ -1,7 +1,7 @@
 """Single runs as numbers that compare across instances."""
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 _EVEN_SHARE = 0.15  # of the stakes, whatever the spreads
 _LEAST_SECONDS = 1e-6
@@ -13,8 +13,9 @@ DISASTER = 4  # a failure's hazard, and the most that any run has
 def normal_scores(costs: np.ndarray, instances: np.ndarray) -> np.ndarray:
     """Each cost's rank on its instance, as a normal quantile. No offset or scale changes that."""
     counts = np.bincount(instances)
-    order = stats.rankdata(costs, "dense") + instances * (len(costs) + 1)
-    ranks = stats.rankdata(order) - (np.cumsum(counts) - counts)[instances]
+    order = np.unique(costs, return_inverse=True)[1] + instances * len(costs)
+    _, places, ties = np.unique(order, return_inverse=True, return_counts=True)
+    ranks = (ties.cumsum() - (ties - 1) / 2)[places] - (counts.cumsum() - counts)[instances]
     return np.asarray(special.ndtri((ranks - 3 / 8) / (counts[instances] + 1 / 4)))
 
 
