@@ -106,7 +106,7 @@ def _minding_failures(verdict: str, new: Tally, old: Tally) -> str:
     """A mean cost leaves failed runs out, so a candidate must not come out ahead by failing."""
     excess = new.failures - old.failures
     more, fewer = int(excess[excess > 0].sum()), int(-excess[excess < 0].sum())
-    if np.any(new.failures.any(axis=1) & ~new.counts.any(axis=1)) and math.isfinite(old.value):
+    if new.without_a_number.any() and not old.without_a_number.any():
         return WORSE  # on some instance it never finished
     if more and special.bdtr(fewer, more + fewer, 0.5) < TAIL:
         return WORSE

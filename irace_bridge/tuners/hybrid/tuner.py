@@ -106,20 +106,17 @@ class Search:
 
     def _update_model(self, progress: float) -> None:
         evidence, places = self._races.evidence, self._worth_modelling()
-        features, estimates = (
-            self._cube.features(self._points[places]),
-            evidence.estimates()[places],
-        )
-        data = features, estimates.log_cost, estimates.variance + 1e-4
-        if progress >= RANDOM_SHARE and len(self._points) >= self._next_learning:
+        features, estimates = self._cube.features(self._points), evidence.estimates()[places]
+        data = features[places], estimates.log_cost, estimates.variance + 1e-4
+        if progress >= RANDOM_SHARE and len(features) >= self._next_learning:
             self._model.learn_scales(*data, self._generator)
-            self._next_learning = int(1.3 * len(self._points))
+            self._next_learning = int(1.3 * len(features))
         mean = self._model.fit(*data)
         ranking = np.argsort(mean + 0.3 * np.sqrt(estimates.variance), kind="stable")
-        coordinates = self._model.scaled(self._cube.features(self._points))
+        coordinates = self._model.scaled(features)
         width = np.sqrt(2 * coordinates[: 5 * NEWCOMERS].var(axis=0).sum())
         radius = width * np.interp(progress, PROGRESS, RADIUS)
-        self._ranking, self._modelled = places[ranking], len(self._points)
+        self._ranking, self._modelled = places[ranking], len(features)
         self._niches = Niches.find(coordinates, self._ranking, radius, NICHES)
         evidence.calibrate(self._ranking[:NICHES], mean[ranking[0]])
 
